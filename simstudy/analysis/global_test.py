@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simstudy.analysis.design import Design
-from simstudy.lasso.max_t import MaxTLaw, largest_t
+from simstudy.inference.max_t import MaxTLaw, largest_t
 from simstudy.lasso.records import SPANNED
 
 

@@ -10,11 +10,11 @@ from scipy import special
 from simstudy.analysis import options
 from simstudy.analysis.data import Data
 from simstudy.analysis.design import Design
-from simstudy.analysis.frames import frame_of, take_labels
+from simstudy.analysis.frames import take_labels
 from simstudy.analysis.model_result import InferenceResult
 from simstudy.analysis.responses import Block, only_block
 from simstudy.errors import InputError
-from simstudy.lasso.intervals import infer, truncate
+from simstudy.inference.intervals import infer, truncate
 from simstudy.lasso.records import PATH_FLOOR, SPANNED
 from simstudy.lasso.trace import Predictors
 
@@ -119,4 +119,5 @@ def _table(
                 *(log_p / math.log(10), *(limit / divisors for limit in limits)),
             ]
         )
-    return frame_of([take_labels(design.names, active), numbers], _COLUMNS)
+    columns = take_labels(design.names, active), *numbers
+    return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))

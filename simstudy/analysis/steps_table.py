@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from simstudy.analysis.design import Design
-from simstudy.analysis.frames import TEXT, frame_of, take_labels
+from simstudy.analysis.frames import take_labels
 from simstudy.analysis.responses import Block
 from simstudy.errors import InputError
-from simstudy.lasso import p_values
+from simstudy.inference import p_values
 from simstudy.lasso.cross_validation import assign_folds, cross_validated_variance
 from simstudy.lasso.records import ENTER, PATH_FLOOR, SPANNED
 from simstudy.lasso.trace import Predictors
@@ -24,8 +24,8 @@ NOTES = {
     p_values.EXACT_FIT: "exact fit",
     p_values.NO_FREEDOM: "no df left",
 }
-_NOTES = pd.array([NOTES[flag] for flag in range(len(NOTES))], TEXT)
-_ACTIONS = pd.array(["", "enter", "drop"], TEXT)
+_NOTES = pd.Index([NOTES[flag] for flag in range(len(NOTES))]).array
+_ACTIONS = pd.Index(["", "enter", "drop"]).array
 _FLOATS = ("knot", "statistic", "p_covariance", "p_value", "log10_p_value", "log10_p_covariance")
 _COLUMNS = pd.Index(["outcome", "step", "variable", "action", *_FLOATS, "note"])
 _SINGLE_COLUMNS = _COLUMNS[1:]
@@ -82,7 +82,7 @@ class StepsTable:
         at = outcome * steps.shape[1] + step
         taken, positions = steps.take(at), outcomes[outcome]
         sigma = self.sigma[positions]
-        statistic = taken["gain"] / np.where(
+        statistic = taken["covariance_drop"] / np.where(
             (taken["action"] == ENTER) & (sigma > 0), sigma**2, np.nan
         )
         df = self.df[positions] if isinstance(rule, str) else None
@@ -99,7 +99,7 @@ class StepsTable:
         }.items():
             self._parts[name].append(values)
 
-    def _estimate_sigma(self, block: Block, noise: p_values.Residuals, rule: str) -> None:
+    def _estimate_sigma(self, block: Block, noise: p_values.SumsOfSquares, rule: str) -> None:
         """An exact fit gives 0, rather than the size of its rounding errors."""
         design, least = block.design, SPANNED * block.total_ss
         rss, df = noise.full_rss.copy(), np.full(len(least), noise.full_df)
@@ -143,11 +143,11 @@ class StepsTable:
             if (np.diff(positions) < 0).any():
                 order = np.argsort(positions, kind="stable")
             if isinstance(outcomes, pd.RangeIndex):
-                words.append(outcomes.to_numpy()[None, positions[order]])
+                words.append(outcomes.to_numpy()[positions[order]])
             else:
                 words.append(take_labels(outcomes.to_flat_index().tolist(), positions[order]))
         step = joined("step")
-        words += [step[None], take_labels(list(self._codes), joined("variable"))]
+        words += [step, take_labels(list(self._codes), joined("variable"))]
         words.append(_ACTIONS.take(joined("action")))
         floats = np.empty((len(_FLOATS), len(step)))
         knot, statistic, p_covariance, p_value, log10_p_value, log10_p_covariance = floats
@@ -159,10 +159,11 @@ class StepsTable:
             log_p = joined(name)
             np.exp(log_p, out=p)
             np.divide(log_p, math.log(10), out=log10_p)
-        blocks = [*words, floats, _NOTES.take(joined("flag"))]
-        return frame_of(blocks, _SINGLE_COLUMNS if outcomes is None else _COLUMNS)
+        columns = [*words, *floats, _NOTES.take(joined("flag"))]
+        names = _SINGLE_COLUMNS if outcomes is None else _COLUMNS
+        return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
 
 
-def _residuals(block: Block, coordinates: Any) -> p_values.Residuals:
+def _residuals(block: Block, coordinates: Any) -> p_values.SumsOfSquares:
     rss = np.maximum(block.total_ss - np.einsum("ij,ij->i", coordinates, coordinates), 0)
-    return p_values.Residuals(block.total_ss, rss, block.design.full_df, block.design.dimension)
+    return p_values.SumsOfSquares(block.total_ss, rss, block.design.full_df, block.design.dimension)

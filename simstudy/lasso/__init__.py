@@ -1,1 +1,1 @@
-"""The mathematics: the path, its statistics and noise estimates. No files, no pandas."""
+"""Lasso paths and cross-validation. No files and no pandas."""

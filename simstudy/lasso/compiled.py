@@ -47,7 +47,7 @@ def inlined(function: Function) -> Function:
 def _cache_folder(users_choice: str) -> Path:
     """Name the cache after all compiled sources, as Numba misses edits to a callee's file."""
     digest = hashlib.sha256()
-    for path in sorted([*_PACKAGE.glob("lasso/*.py"), *_PACKAGE.glob("sampling/*.py")]):
+    for path in sorted(_PACKAGE.glob("*/*.py")):
         source = path.read_bytes()
         if b"lasso.compiled import" in source:
             digest.update(source)

@@ -3,7 +3,7 @@
 The path sees X only through X'y, the squared column lengths, and the Gram column of each
 variable that enters. Its caller supplies that column, so one routine serves every source:
 
-    fill `path.a` with X'y; start(path)
+    fill `path.correlation` with X'y; start(path)
     while path.now.action != ENDED:
         if path.now.action == ENTER: fill `path.column` for `path.now.variable`
         advance(path)
@@ -39,23 +39,26 @@ _STATE = np.dtype(
 
 
 class Path(NamedTuple):
-    """A segment of the path: beta = ls - penalty * d, and X'residual = a + penalty * b.
+    """A segment of the path, along which
+
+        beta = least_squares - penalty * coef_slope
+        X'residual = correlation + penalty * correlation_slope
 
     Coordinates are on an orthonormal basis of the span of the active columns.
     """
 
     now: Any
     squared_lengths: np.ndarray
-    a: np.ndarray
-    b: np.ndarray
+    correlation: np.ndarray
+    correlation_slope: np.ndarray
     rest: np.ndarray  # each column's squared length outside the span
     column: np.ndarray
     coordinates: np.ndarray  # [direction, column]
     triangle: np.ndarray  # [position, direction]: the Cholesky factor of the active columns
     y_coordinates: np.ndarray
     sign_coordinates: np.ndarray
-    ls: np.ndarray
-    d: np.ndarray
+    least_squares: np.ndarray
+    coef_slope: np.ndarray
     active: np.ndarray
     signs: np.ndarray
 
@@ -66,21 +69,21 @@ def new_path(squared_lengths: np.ndarray, dimension: int, depth: int) -> Path:
     now = np.zeros(1, _STATE)[0]
     now["n_columns"], now["max_active"] = p, min(p, dimension)
     room = min(p, dimension, depth)
-    a, b, rest, column = map(np.empty, [p] * 4)
-    y_coordinates, sign_coordinates, ls, d, signs = map(np.empty, [room] * 5)
+    correlation, correlation_slope, rest, column = map(np.empty, [p] * 4)
+    y_coordinates, sign_coordinates, least_squares, coef_slope, signs = map(np.empty, [room] * 5)
     return Path(
         now,
         squared_lengths,
-        a,
-        b,
+        correlation,
+        correlation_slope,
         rest,
         column,
         np.empty((room, p)),
         np.empty((room, room)),
         y_coordinates,
         sign_coordinates,
-        ls,
-        d,
+        least_squares,
+        coef_slope,
         np.empty(room, np.int64),
         signs,
     )
@@ -91,7 +94,7 @@ def start(path: Path) -> None:
     """Empty the active set and find the first knot."""
     now = path.now
     for i in range(now.n_columns):
-        path.b[i] = 0.0
+        path.correlation_slope[i] = 0.0
         path.rest[i] = path.squared_lengths[i]
     now.n_active, now.knot, now.floor = 0, math.inf, 0.0
     find_knot(path)
@@ -133,7 +136,7 @@ def _find_entry(path: Path) -> int:
     now = path.now
     found, floor, to_beat, ceiling = -1, 0.0, 0.0, math.inf
     for i in range(now.n_columns if now.n_active < now.max_active else 0):
-        a, b = path.a[i], path.b[i]
+        a, b = path.correlation[i], path.correlation_slope[i]
         closing = 1 - math.copysign(1.0, a) * b
         # One cheap test clears most columns, without a division.
         if (abs(a) <= to_beat * closing) & (closing <= 2 + TIE):
@@ -154,8 +157,8 @@ def _find_drop(path: Path) -> int:
     now = path.now
     found, floor, ceiling = 0, 0.0, math.inf
     for k in range(now.n_active):
-        growth = path.signs[k] * path.d[k] * path.squared_lengths[path.active[k]]
-        zero_at = path.ls[k] / path.d[k]
+        growth = path.signs[k] * path.coef_slope[k] * path.squared_lengths[path.active[k]]
+        zero_at = path.least_squares[k] / path.coef_slope[k]
         if growth > TIE:
             ceiling = min(ceiling, zero_at)
         elif growth < -TIE and zero_at > floor * (
@@ -181,10 +184,10 @@ def enter(path: Path) -> None:
     scale = 1 / length
     for i in range(p):
         direction[i] = column[i] * scale
-    sign = math.copysign(1.0, path.a[j])
+    sign = math.copysign(1.0, path.correlation[j])
     path.triangle[k, k], path.active[k], path.signs[k] = length, j, sign
-    path.y_coordinates[k] = path.a[j] * scale
-    path.sign_coordinates[k] = (sign - path.b[j]) * scale
+    path.y_coordinates[k] = path.correlation[j] * scale
+    path.sign_coordinates[k] = (sign - path.correlation_slope[j]) * scale
     _project(path, k, 1.0)
     path.rest[j] = 0.0
     now.n_active = k + 1
@@ -197,8 +200,8 @@ def _project(path: Path, k: int, way: float) -> None:
     y_part, sign_part = way * path.y_coordinates[k], way * path.sign_coordinates[k]
     for i in range(path.now.n_columns):
         along = direction[i]
-        path.a[i] -= y_part * along
-        path.b[i] += sign_part * along
+        path.correlation[i] -= y_part * along
+        path.correlation_slope[i] += sign_part * along
         path.rest[i] -= way * along * along
 
 
@@ -233,8 +236,8 @@ def _rotate(vector: np.ndarray, k: int, cos: float, sin: float) -> None:
 
 @inlined
 def _solve(path: Path) -> None:
-    """Find `ls` and `d` by back substitution."""
-    ls, d = path.ls, path.d
+    """Find `least_squares` and `coef_slope` by back substitution."""
+    ls, d = path.least_squares, path.coef_slope
     for k in range(path.now.n_active):
         ls[k], d[k] = path.y_coordinates[k], path.sign_coordinates[k]
     for k in range(path.now.n_active - 1, -1, -1):

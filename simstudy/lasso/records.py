@@ -15,7 +15,7 @@ STEP = np.dtype(
         ("variable", "i4"),
         ("n_active", "i8"),  # before the step
         ("knot", "f8"),
-        ("gain", "f8"),  # T_k times sigma^2; in forward stepwise, the drop in RSS
+        ("covariance_drop", "f8"),  # T_k times sigma^2; in forward stepwise, the drop in RSS
         ("weight", "f8"),  # weight * knot is y's component along the new direction
         ("explained", "f8"),  # sum of squares of least squares on the set before the step
         ("entry_floor", "f8"),

@@ -32,7 +32,7 @@ def take_step(path: Path, reduced: Path, greedy: bool, step: Any) -> None:
     step.sign_floor, step.sign_ceiling = now.sign_floor, now.sign_ceiling
     if greedy:
         enter(path)
-        step.gain = path.y_coordinates[k] ** 2
+        step.covariance_drop = path.y_coordinates[k] ** 2
         _choose_greedily(path)
         return
     advance(path)
@@ -43,9 +43,9 @@ def take_step(path: Path, reduced: Path, greedy: bool, step: Any) -> None:
     step.explained = 0.0
     for i in range(k):
         step.explained += path.y_coordinates[i] ** 2
-    step.gain = step.weight**2 * step.knot * (step.knot - now.knot)
+    step.covariance_drop = step.weight**2 * step.knot * (step.knot - now.knot)
     if step.sign_floor > now.knot:
-        step.gain += _reduced_shortfall(path, reduced, step.knot)
+        step.covariance_drop += _reduced_shortfall(path, reduced, step.knot)
 
 
 @routine
@@ -85,7 +85,11 @@ def _restrict(path: Path, reduced: Path, k: int, knot: float) -> None:
     for i in range(k):
         reduced.squared_lengths[i] = path.squared_lengths[path.active[i]]
         reduced.active[i], reduced.signs[i] = i, path.signs[i]
-        reduced.a[i], reduced.b[i], reduced.rest[i] = 0.0, path.signs[i], 0.0
+        reduced.correlation[i], reduced.correlation_slope[i], reduced.rest[i] = (
+            0.0,
+            path.signs[i],
+            0.0,
+        )
         reduced.y_coordinates[i] = path.y_coordinates[i]
         reduced.sign_coordinates[i] = path.sign_coordinates[i]
         for direction in range(k):
@@ -110,5 +114,5 @@ def _choose_greedily(path: Path) -> None:
     now.action, best = ENDED, 0.0
     for i in range(now.n_columns if now.n_active < now.max_active else 0):
         rest = path.rest[i]
-        if path.a[i] ** 2 > best * rest and rest > SPANNED * path.squared_lengths[i]:
-            now.action, now.variable, best = ENTER, i, path.a[i] ** 2 / rest
+        if path.correlation[i] ** 2 > best * rest and rest > SPANNED * path.squared_lengths[i]:
+            now.action, now.variable, best = ENTER, i, path.correlation[i] ** 2 / rest

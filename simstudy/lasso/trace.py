@@ -56,7 +56,7 @@ class Predictors:
     def coefficients(self, product: np.ndarray, penalties: np.ndarray) -> np.ndarray:
         """Return the lasso's coefficients for X'y = `product`, a row for each falling penalty."""
         path = new_path(self.squared_lengths, self.dimension, self.dimension)
-        path.a[:] = product
+        path.correlation[:] = product
         found = np.zeros((len(penalties), len(product)))
         if not _interpolate(path, self.rows, self.gram, np.array(penalties, float), found):
             raise RunError(_CYCLING)
@@ -99,8 +99,8 @@ def _trace(
     steps: np.ndarray,
 ) -> None:
     for response in range(len(products)):
-        for i in range(len(path.a)):
-            path.a[i] = products[response, i]
+        for i in range(len(path.correlation)):
+            path.correlation[i] = products[response, i]
         begin(path, greedy)
         for k in range(steps.shape[1]):
             if path.now.action == ENDED:
@@ -119,7 +119,9 @@ def _interpolate(
     for _ in range(step_limit(path)):
         while penalties[done] >= path.now.knot:
             for k in range(path.now.n_active):
-                found[done, path.active[k]] = path.ls[k] - penalties[done] * path.d[k]
+                found[done, path.active[k]] = (
+                    path.least_squares[k] - penalties[done] * path.coef_slope[k]
+                )
             done += 1
             if done == len(penalties):
                 return True

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from simstudy import style
-from simstudy.lasso.theory import orthogonal_size
+from simstudy.inference.theory import orthogonal_size
 from simstudy.report import labels
 from simstudy.report.panels import REFERENCE, Plan, finish
 from simstudy.report.summary_table import shows_familywise

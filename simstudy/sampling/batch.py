@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from simstudy.inference.p_values import SumsOfSquares
 from simstudy.lasso.cross_validation import assign_folds, cross_validated_variance
-from simstudy.lasso.p_values import Residuals
 from simstudy.sampling.experiment import Experiment
 
 Part = TypeVar("Part")
@@ -36,7 +36,7 @@ class Batch(ABC):
         """The steps of each replication's path."""
 
     @abstractmethod
-    def find_residuals(self) -> Residuals: ...
+    def find_residuals(self) -> SumsOfSquares: ...
 
     def data(self, replication: int) -> tuple[np.ndarray, np.ndarray]:
         """Standardised X and centred y of one replication of this batch."""
@@ -58,7 +58,7 @@ class Batch(ABC):
         return self.trace(greedy=True)
 
     @_once
-    def residuals(self) -> Residuals:
+    def residuals(self) -> SumsOfSquares:
         return self.find_residuals()
 
     @_once

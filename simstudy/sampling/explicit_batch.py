@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simstudy.lasso.p_values import Residuals
+from simstudy.inference.p_values import SumsOfSquares
 from simstudy.lasso.span import least_squares, standardise
 from simstudy.lasso.trace import trace_each
 from simstudy.sampling.batch import Batch
@@ -43,10 +43,12 @@ class ExplicitBatch(Batch):
     def trace(self, *, greedy: bool) -> np.ndarray:
         return trace_each(self._X, self._y, self.cell.dimension, self.experiment.depth, greedy)
 
-    def find_residuals(self) -> Residuals:
+    def find_residuals(self) -> SumsOfSquares:
         rss, ranks = zip(*map(least_squares, self._X, self._y), strict=True)
         dimension = self.cell.dimension
-        return Residuals((self._y**2).sum(axis=1), np.array(rss), dimension - max(ranks), dimension)
+        return SumsOfSquares(
+            (self._y**2).sum(axis=1), np.array(rss), dimension - max(ranks), dimension
+        )
 
     def data(self, replication: int) -> tuple[np.ndarray, np.ndarray]:
         return self._X[replication], self._y[replication]

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from simstudy.lasso.max_t import MaxTLaw
-from simstudy.lasso.p_values import Residuals
+from simstudy.inference.max_t import MaxTLaw
+from simstudy.inference.p_values import SumsOfSquares
 from simstudy.lasso.span import basis_of, standardise
 from simstudy.lasso.trace import Predictors
 from simstudy.sampling.batch import Batch
@@ -90,14 +90,14 @@ class FixedBatch(Batch):
     def trace(self, *, greedy: bool) -> np.ndarray:
         return self.design.predictors.trace(self.products, self.experiment.depth, greedy=greedy)
 
-    def find_residuals(self) -> Residuals:
+    def find_residuals(self) -> SumsOfSquares:
         df = self.cell.dimension - self.design.rank
         if self.cell.noise == "normal":
             rss = self.gaussian_rss(df)
         else:
             rss = np.sum(self._outside**2, axis=1)
         inside = np.einsum("ij,ij->i", self._coordinates, self._coordinates)
-        return Residuals(inside + rss, rss, df, self.cell.dimension)
+        return SumsOfSquares(inside + rss, rss, df, self.cell.dimension)
 
     def data(self, replication: int) -> tuple[np.ndarray, np.ndarray]:
         basis = self.design.basis

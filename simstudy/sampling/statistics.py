@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from simstudy.lasso.max_t import largest_t
-from simstudy.lasso.p_values import covariance_log_p, exact_log_p
-from simstudy.lasso.tails import log_survival
+from simstudy.inference.max_t import largest_t
+from simstudy.inference.p_values import covariance_log_p, exact_log_p
+from simstudy.inference.tails import log_survival
 from simstudy.sampling.batch import Batch
 from simstudy.sampling.fixed_batch import FixedBatch
 
@@ -28,7 +28,7 @@ class Statistic:
 
 def _covariance(batch: Batch, step: int) -> Values:
     variance, df = batch.variance
-    value = batch.lasso["gain"][:, step - 1] / variance
+    value = batch.lasso["covariance_drop"][:, step - 1] / variance
     return value, None if df is None else np.exp(covariance_log_p(value, df))
 
 
@@ -44,7 +44,7 @@ def _exact(batch: Batch, step: int) -> Values:
 
 def _stepwise(batch: Batch, step: int) -> Values:
     variance, df = batch.variance
-    value = batch.stepwise["gain"][:, step - 1] / variance
+    value = batch.stepwise["covariance_drop"][:, step - 1] / variance
     return value, 2 * np.exp(log_survival(np.sqrt(value), df or math.inf))
 
 

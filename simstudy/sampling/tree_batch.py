@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from simstudy.inference.p_values import SumsOfSquares
 from simstudy.lasso.compiled import kernel
-from simstudy.lasso.p_values import Residuals
 from simstudy.lasso.path import Path
 from simstudy.lasso.records import ENDED, ENTER, STEP
 from simstudy.lasso.steps import begin, new_paths, take_step
@@ -35,10 +35,10 @@ class TreeBatch(Batch):
         )
         return steps[-1]
 
-    def find_residuals(self) -> Residuals:
+    def find_residuals(self) -> SumsOfSquares:
         _ = self.lasso  # |y|^2 is found along the way
         df = max(0, self.cell.dimension - self.cell.p)
-        return Residuals(self._total_ss, self.gaussian_rss(df), df, self.cell.dimension)
+        return SumsOfSquares(self._total_ss, self.gaussian_rss(df), df, self.cell.dimension)
 
 
 @kernel
@@ -70,7 +70,7 @@ def _sample(
         for which in range(len(steps)):
             greedy = which == 1
             for i in range(len(products)):
-                path.a[i] = products[i]
+                path.correlation[i] = products[i]
             begin(path, greedy)
             for k in range(steps.shape[2]):
                 if path.now.action == ENDED:

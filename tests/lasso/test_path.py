@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from simstudy.lasso.p_values import Residuals, exact_log_p
+from simstudy.inference.p_values import SumsOfSquares, exact_log_p
 from simstudy.lasso.records import DROP, ENTER
 from simstudy.lasso.span import least_squares, standardise
 from simstudy.lasso.trace import Predictors
@@ -30,10 +30,10 @@ def test_path_and_p_values_against_r(name, entries, request):
     assert list(frame.columns[steps["variable"]]) == list(expected.variable)
     assert list(entered) == list(expected.action == "enter")
     assert_allclose(steps["knot"], expected.knot, rtol=1e-6)
-    assert_allclose(steps["gain"][entered], expected.covariance_drop[entered], rtol=1e-6)
+    assert_allclose(steps["covariance_drop"][entered], expected.covariance_drop[entered], rtol=1e-6)
 
     rss, rank = least_squares(X, y)
-    unknown = Residuals(np.array([y @ y]), np.array([rss]), len(y) - 1 - rank, len(y) - 1)
+    unknown = SumsOfSquares(np.array([y @ y]), np.array([rss]), len(y) - 1 - rank, len(y) - 1)
     for noise, column in [(1.0, "log10_p_value_sigma_1"), (unknown, "log10_p_value")]:
         log_p, _ = exact_log_p(steps[None], noise)
         # The reference holds ten digits, which is coarser than 1e-6 below -10,000.
@@ -52,7 +52,9 @@ def test_covariance_statistic_against_its_definition():
                 continue
             full = X @ oracles.lasso_by_enumeration(X, y, next_knot)
             reduced = X[:, active] @ oracles.lasso_by_enumeration(X[:, active], y, next_knot)
-            assert step["gain"] == pytest.approx(y @ (full - reduced), rel=1e-6, abs=1e-7)
+            assert step["covariance_drop"] == pytest.approx(
+                y @ (full - reduced), rel=1e-6, abs=1e-7
+            )
             bent += step["sign_floor"] > next_knot
             active.append(step["variable"])
     assert bent >= 3, "the problems must include some where the knot shortcut fails"
@@ -83,5 +85,8 @@ def test_forward_stepwise_against_trying_every_column():
             j: np.linalg.lstsq(X[:, [*active, j]], y)[1][0] for j in range(8) if j not in active
         }
         best = min(left, key=left.get)
-        assert (step["variable"], step["gain"]) == (best, pytest.approx(rss - left[best]))
+        assert (step["variable"], step["covariance_drop"]) == (
+            best,
+            pytest.approx(rss - left[best]),
+        )
         active, rss = [*active, best], left[best]

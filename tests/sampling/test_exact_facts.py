@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from simstudy.lasso.theory import orthogonal_size
+from simstudy.inference.theory import orthogonal_size
 from simstudy.sampling.cell import Cell
 from simstudy.sampling.experiment import Experiment, Series
 from simstudy.sampling.simulate import simulate

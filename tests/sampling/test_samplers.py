@@ -29,11 +29,14 @@ def features(kind, experiment, chunks):
     for chunk in chunks:
         batch = kind(experiment, chunk)
         lasso = batch.lasso
-        columns = [lasso[name] for name in ("knot", "gain", "variable", "entry_floor")]
+        columns = [lasso[name] for name in ("knot", "covariance_drop", "variable", "entry_floor")]
         if experiment.paths == 2:
-            columns += [batch.stepwise["gain"], batch.stepwise["gain"] - lasso["gain"]]
+            columns += [
+                batch.stepwise["covariance_drop"],
+                batch.stepwise["covariance_drop"] - lasso["covariance_drop"],
+            ]
         if experiment.cell.sigma == "full":
-            columns.append(lasso["gain"] / batch.residuals.full_rss[:, None])
+            columns.append(lasso["covariance_drop"] / batch.residuals.full_rss[:, None])
         total = batch.residuals.total_ss[:, None]
         found.append(np.hstack([*columns, total, lasso["knot"] ** 2 / total]))
     return np.vstack(found).T

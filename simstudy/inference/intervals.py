@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simstudy.inference.tails import log_truncated_tail
 from simstudy.lasso.compiled import kernel, routine
-from simstudy.lasso.tails import log_truncated_tail
 
 
 class Selected(NamedTuple):

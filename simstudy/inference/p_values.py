@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simstudy.inference.tails import log_truncated_tail
 from simstudy.lasso.compiled import inlined, kernel
 from simstudy.lasso.records import ENTER, SPANNED, TIE
-from simstudy.lasso.tails import log_truncated_tail
 
 # Why an exact p-value is conservative, or missing.
 PLAIN, TIED_BELOW, TIED_ABOVE, EXACT_FIT, NO_FREEDOM = range(5)
@@ -15,7 +15,7 @@ PLAIN, TIED_BELOW, TIED_ABOVE, EXACT_FIT, NO_FREEDOM = range(5)
 LEAST_FULL_DF = 3  # with fewer, the residual of the active set is the better yardstick
 
 
-class Residuals(NamedTuple):
+class SumsOfSquares(NamedTuple):
     """What the exact test knows about the noise when sigma is unknown; arrays by response."""
 
     total_ss: np.ndarray
@@ -31,19 +31,19 @@ def covariance_log_p(statistic: np.ndarray, df: np.ndarray | float | None) -> np
     return -df / 2 * np.log1p(2 * statistic / df)
 
 
-def exact_log_p(steps: np.ndarray, noise: float | Residuals) -> tuple[np.ndarray, np.ndarray]:
+def exact_log_p(steps: np.ndarray, noise: float | SumsOfSquares) -> tuple[np.ndarray, np.ndarray]:
     """Return the log p-value of each entry (else NaN) and its flag. `noise` may be sigma."""
     log_p, flags = np.full(steps.shape, np.nan), np.zeros(steps.shape, np.uint8)
-    if isinstance(noise, Residuals):
+    if isinstance(noise, SumsOfSquares):
         _fill(steps, math.nan, noise, log_p, flags)
     else:
-        _fill(steps, float(noise), Residuals(np.empty(0), np.empty(0), 0, 0), log_p, flags)
+        _fill(steps, float(noise), SumsOfSquares(np.empty(0), np.empty(0), 0, 0), log_p, flags)
     return log_p, flags
 
 
 @kernel
 def _fill(
-    steps: np.ndarray, sigma: float, noise: Residuals, log_p: np.ndarray, flags: np.ndarray
+    steps: np.ndarray, sigma: float, noise: SumsOfSquares, log_p: np.ndarray, flags: np.ndarray
 ) -> None:
     for response in range(steps.shape[0]):
         for k in range(steps.shape[1]):
@@ -53,7 +53,7 @@ def _fill(
 
 
 @inlined
-def _test(step: Any, sigma: float, noise: Residuals, response: int) -> tuple[float, int]:
+def _test(step: Any, sigma: float, noise: SumsOfSquares, response: int) -> tuple[float, int]:
     knot, weight = step.knot, step.weight
     floor = max(step.entry_floor, step.sign_floor)
     ceiling = min(step.entry_ceiling, step.sign_ceiling)

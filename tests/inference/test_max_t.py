@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from simstudy.lasso.max_t import MaxTLaw, largest_t
+from simstudy.inference.max_t import MaxTLaw, largest_t
 from simstudy.lasso.span import basis_of
 from tests import oracles
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numba import njit
 from scipy import stats
 
-from simstudy.lasso.tails import log_survival, log_truncated_tail
+from simstudy.inference.tails import log_survival, log_truncated_tail
 
 
 @njit

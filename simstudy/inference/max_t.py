@@ -11,8 +11,8 @@ import threading
 
 import numpy as np
 
+from simstudy.inference.tails import log_survival
 from simstudy.lasso.compiled import kernel
-from simstudy.lasso.tails import log_survival
 
 _TARGET_ERROR = 0.004
 _BATCH = 256

@@ -1,0 +1,1 @@
+"""Tests, stopping rules and intervals on a path. No files and no pandas."""
