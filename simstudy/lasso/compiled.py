@@ -1,8 +1,12 @@
-"""The one way in which inner loops are compiled and cached."""
+"""The one way in which inner loops are compiled and cached. Only this uses Numba internals."""
 
+import contextlib
 import hashlib
 import logging
 import os
+import pickle
+import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -10,12 +14,16 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 from numba.misc.appdirs import AppDirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
+# Imports inside functions are left out: compiled code sees only its module's globals.
+_IMPORT = re.compile(r"^(?:from|import) (simstudy[\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 # Without reference counts, passing a workspace of many arrays costs no atomic operations.
 # The price is that compiled code cannot allocate. `fastmath` is out: infinities have meaning.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -23,14 +31,13 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # as silent about 1 / 0 as compiled code
     # Numba takes a reference to each Generator that it is passed; only counting gives that back.
     counted = np.random.Generator in function.__annotations__.values()
-    users_choice = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_folder(users_choice))
-    try:
-        return numba.njit(cache=True, nogil=True, **_OPTIONS | {"_nrt": counted})(function)
-    finally:
-        numba.config.CACHE_DIR = users_choice
+    dispatcher = numba.njit(nogil=True, **_OPTIONS | {"_nrt": counted})(function)
+    dispatcher._cache = _KernelCache(function)
+    return dispatcher
 
 
 def routine(function: Function) -> Function:
@@ -43,34 +50,85 @@ def inlined(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
-@cache
-def _cache_folder(users_choice: str) -> Path:
-    """Name the cache after all compiled sources, as Numba misses edits to a callee's file."""
-    digest = hashlib.sha256()
-    for path in sorted(_PACKAGE.glob("*/*.py")):
-        source = path.read_bytes()
-        if b"lasso.compiled import" in source:
-            digest.update(source)
-    writable = os.access(_PACKAGE, os.W_OK)
-    default = _PACKAGE / "__pycache__" if writable else AppDirs("simstudy").user_cache_dir
-    return Path(users_choice or default) / f"kernels-{digest.hexdigest()[:16]}"
+class _KernelCache(NullCache):
+    """A file for each signature: machine code, behind a checksum of that code and its sources.
 
+    Numba's own cache misses edits to other files, runs damaged code, and raises where it cannot
+    write. Here a file that is stale, damaged or half written fails its checksum and is replaced.
+    """
 
-class _CompileNote(event.Listener):
-    """Explains the wait, once, when one of our kernels is not in the cache."""
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        # Read now, as the sources may be edited while this process runs the old ones.
+        self._sources = _sources_digest(Path(function.__code__.co_filename))
 
-    said = False
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        with contextlib.suppress(OSError):
+            stored = self._path(signature, context.codegen()).read_bytes()
+            checksum, code = stored[:32], stored[32:]
+            if checksum == self._checksum(code):
+                return CompileResult._rebuild(context, *pickle.loads(code))
+        _say_once("Compiling the inner loops. This takes some seconds, on first use only.")
+        return None
 
-    def on_start(self, compilation: event.Event) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
-        if module.startswith("simstudy.") and not self.said:
-            self.said = True
-            logging.getLogger("simstudy").warning(
-                "Compiling the inner loops. This takes some seconds, on first use only."
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses that hold in this process only
+            return
+        path, code = self._path(signature, compiled.codegen), dumps(compiled._reduce())
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(self._checksum(code) + code)
+        except OSError as error:
+            _say_once(
+                f"Cannot keep the compiled code in {path.parent} ({error.strerror}), so the next "
+                "run compiles it again. Set NUMBA_CACHE_DIR to a folder that can hold it."
             )
 
-    def on_end(self, compilation: event.Event) -> None:
-        pass
+    def _checksum(self, code: bytes) -> bytes:
+        return hashlib.sha256(self._sources + code).digest()
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        function = self._function
+        variant = (
+            function.__code__.co_filename,
+            [cell.cell_contents for cell in function.__closure__ or ()],
+            str(signature),
+            codegen.magic_tuple(),  # the processor
+            (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
+        )
+        digest = hashlib.sha256(repr(variant).encode()).hexdigest()
+        return _cache_folder() / "kernels" / f"{function.__name__}-{digest[:16]}.bin"
 
 
-event.register("numba:compile", _CompileNote())
+def _cache_folder() -> Path:
+    if numba.config.CACHE_DIR:
+        return Path(numba.config.CACHE_DIR)
+    if os.access(_PACKAGE, os.W_OK):
+        return _PACKAGE / "__pycache__"
+    return Path(AppDirs("simstudy").user_cache_dir)
+
+
+@cache
+def _sources_digest(module: Path) -> bytes:
+    """A digest of a module and of every module of this package that it imports, at any remove."""
+    modules = [module]
+    for path in modules:  # grows as imports are found
+        modules += [found for found in _read_module(path)[1] if found not in modules]
+    return hashlib.sha256(b"".join(_read_module(path)[0] for path in modules)).digest()
+
+
+@cache
+def _read_module(path: Path) -> tuple[bytes, list[Path]]:
+    """A module's source, and the files that it imports from this package."""
+    source, imported = path.read_bytes(), []
+    for module, names in _IMPORT.findall(source.decode()):
+        stem = _PACKAGE.parent.joinpath(*module.split("."))
+        inside = ["__init__", *re.findall(r"\w+", names)] if stem.is_dir() else []
+        imported += [stem.with_suffix(".py"), *(stem / f"{name}.py" for name in inside)]
+    return source, [file for file in dict.fromkeys(imported) if file.is_file()]
+
+
+@cache
+def _say_once(note: str) -> None:
+    logging.getLogger("simstudy").warning(note)
