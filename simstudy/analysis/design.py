@@ -7,8 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from simstudy.errors import InputError
-from simstudy.lasso.records import SPANNED
-from simstudy.lasso.span import basis_of, centre
+from simstudy.lasso.span import DEPENDENT, basis_of, centre, column_lengths
 from simstudy.text import counted, listed
 
 ROUNDING = 1e-14  # variation under this share of a column's size is rounding error
@@ -17,6 +16,12 @@ _SAME = 1e-8  # unit columns this close are copies
 
 
 class Design:
+    """The columns that can be tested, as `X`, and what was done to get them.
+
+    With `adjust=False` the covariates are not regressed out of `X`, as a model that is not
+    linear has to fit them along with it. `kept` holds the columns' positions in the given X.
+    """
+
     def __init__(
         self,
         X: np.ndarray,
@@ -24,27 +29,32 @@ class Design:
         covariates: np.ndarray | None,
         intercept: bool,
         scale: bool,
+        adjust: bool = True,
     ) -> None:
         self.n, self.intercept = len(X), intercept
-        self._covariates = None
+        self.covariate_basis = np.empty((self.n, 0))  # orthonormal, and centred with X
         if covariates is not None:
-            adjusting, _ = _varying(covariates, "covariates", intercept)
-            self._covariates = basis_of(adjusting)
-        self.covariate_rank = 0 if self._covariates is None else self._covariates.shape[1]
+            covariates, _, covariate_sizes = _varying(covariates, "covariates", intercept)
+            basis = basis_of(covariates, covariate_sizes)[:, : self.n - intercept]
+            self.covariate_basis = basis - intercept * basis.mean(axis=0)
+            covariates /= np.where(covariate_sizes > 0, covariate_sizes, 1)
+        self.covariate_rank = self.covariate_basis.shape[1]
         self.dimension = self.n - intercept - self.covariate_rank
         if self.dimension < 1:
             raise InputError(
                 f"{counted(self.n, 'complete row')} leave nothing to test once the intercept and "
                 "any covariates are fitted. More rows are needed."
             )
-        X, squared = _varying(X, "predictors", intercept)
-        reasons = dict.fromkeys((squared == 0).nonzero()[0].tolist(), "constant")
-        if self._covariates is not None:
-            self._adjust(X)
-            before, squared = squared, np.einsum("ij,ij->j", X, X)
-            explained = np.flatnonzero(squared < SPANNED * before).tolist()
-            reasons |= dict.fromkeys(explained, "explained by the covariates")
-        lengths = np.sqrt(squared)
+        X, lengths, sizes = _varying(X, "predictors", intercept)
+        reasons = dict.fromkeys((lengths == 0).nonzero()[0].tolist(), "constant")
+        if covariates is not None and self.covariate_rank:
+            adjusted = X if adjust else X.copy()
+            inherited = self._adjust_with_error(adjusted, covariates)
+            left = column_lengths(adjusted)
+            explained = np.flatnonzero((left <= DEPENDENT * (sizes + inherited)) & (lengths > 0))
+            reasons |= dict.fromkeys(explained.tolist(), "explained by the covariates")
+            if adjust:
+                lengths, sizes = left, sizes + inherited
         if reasons:
             lengths[list(reasons)] = np.inf
         for copy, original in _copies(X, lengths, scale).items():
@@ -52,12 +62,14 @@ class Design:
         self.set_aside = {names[at]: reasons[at] for at in sorted(reasons)}
         if len(reasons) == len(names):
             raise InputError(f"No predictor is left to test. {self.set_aside_note()}")
+        self.kept = kept = np.arange(len(names))
         if reasons:
-            kept = np.delete(np.arange(len(names)), list(reasons))
-            X, lengths, names = X[:, kept], lengths[kept], [names[at] for at in kept]
+            self.kept = kept = np.delete(kept, list(reasons))
+            X, lengths, sizes = X[:, kept], lengths[kept], sizes[kept]
+            names = [names[at] for at in kept]
         # A coefficient on these columns, over its divisor, is on the scale of the user's.
         self.divisors = lengths if scale else np.ones(len(names))
-        self.lengths = lengths / self.divisors
+        self.lengths, self._sizes = lengths / self.divisors, sizes / self.divisors
         X /= self.divisors
         self.X, self.names = X, names
 
@@ -66,7 +78,13 @@ class Design:
 
     @cached_property
     def basis(self) -> np.ndarray:
-        return basis_of(self.X)[:, : self.dimension]
+        return basis_of(self.X, self._sizes)[:, : self.dimension]
+
+    @cached_property
+    def nuisance_basis(self) -> np.ndarray:
+        """Orthonormal columns that span the intercept, which is first, and the covariates."""
+        constant = np.full((self.n, int(self.intercept)), 1 / math.sqrt(self.n))
+        return np.hstack([constant, self.covariate_basis])
 
     @cached_property
     def factor(self) -> np.ndarray:
@@ -80,28 +98,39 @@ class Design:
     def residualise(self, Y: np.ndarray) -> np.ndarray:
         """A copy of the responses, in columns, with the intercept and the covariates taken out."""
         Y = Y - np.full(len(Y), 1 / len(Y)) @ Y if self.intercept else Y.copy()
-        self._adjust(Y)
+        if self.covariate_rank:
+            Y -= self.covariate_basis @ (self.covariate_basis.T @ Y)
         return Y
 
-    def _adjust(self, columns: np.ndarray) -> None:
-        if self._covariates is not None:
-            columns -= self._covariates @ (self._covariates.T @ columns)
+    def _adjust_with_error(self, X: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+        """Regress the covariates, of size 1, out of X. Return the size of the terms taken away.
+
+        Nearly collinear covariates need large coefficients, which multiply their rounding errors.
+        """
+        basis = self.covariate_basis
+        coordinates = basis.T @ X
+        X -= basis @ coordinates
+        X -= self.nuisance_basis @ (self.nuisance_basis.T @ X)  # what rounding left in the span
+        return np.abs(np.linalg.pinv(basis.T @ covariates, 0) @ coordinates).sum(axis=0)
 
 
-def _varying(X: np.ndarray, role: str, intercept: bool) -> tuple[np.ndarray, np.ndarray]:
-    """A centred copy whose constant columns are zero, and its squared column lengths."""
-    first = X[0]
+def _varying(
+    X: np.ndarray, role: str, intercept: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A centred copy whose constant columns are zero, its lengths, and about the earlier ones."""
+    offsets = math.sqrt(len(X)) * intercept * np.abs(X[0])
     X = centre(X) if intercept else X.copy()
     squared = np.einsum("ij,ij->j", X, X)
-    rounding = math.sqrt(len(X)) * ROUNDING * intercept * np.abs(first)
-    constant = (np.sqrt(squared) <= rounding) | (squared <= SQUARES[0])
+    lengths, rounding = np.sqrt(squared), ROUNDING * offsets
+    constant = (lengths <= rounding) | (squared <= SQUARES[0])
     too_small = False
     if np.count_nonzero(constant):
         too_small = bool((np.abs(X[:, constant]) > 100 * rounding[constant]).any())
-        X[:, constant] = squared[constant] = 0
+        X[:, constant] = lengths[constant] = squared[constant] = 0
     if too_small or not squared.max() < SQUARES[1]:
         raise InputError(f"The {role} have values beyond 1e100 or 1e-100. Change their units.")
-    return X, squared
+    # A column that counts as varying must count towards the rank too.
+    return X, lengths, np.minimum(lengths + offsets, lengths / (10 * DEPENDENT))
 
 
 @lru_cache(maxsize=1)

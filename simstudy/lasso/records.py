@@ -5,8 +5,10 @@ import numpy as np
 ENDED, ENTER, DROP = 0, 1, 2
 
 TIE = 1e-9  # knots this close, relatively, are equal; so are slopes this close to zero
-SPANNED = 1e-10  # a vector with less than this share of its squared length left is in the span
+# The path works on X'X, where squaring has cost half the digits. Ranks and fits do not use this.
+SPANNED = 1e-10  # a column with less than this share of its squared length left cannot enter
 PATH_FLOOR = 1e-10  # the path ends under this share of its first knot
+NO_RESIDUAL = 1e-24  # a fit that leaves less than this share of a sum of squares is exact
 
 # An entry stays on the path while its knot lies between both floors and both ceilings.
 STEP = np.dtype(

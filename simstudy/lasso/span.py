@@ -1,10 +1,9 @@
 """Centring, scaling, and least squares on columns of any rank."""
 
-import math
-
 import numpy as np
 
-from simstudy.lasso.records import SPANNED
+DEPENDENT = 1e-13  # what is left of a column is rounding error, under this share of its size
+_CANCELLED = 1e-4  # a difference under this share of its terms has lost too many digits
 
 
 def centre(X: np.ndarray) -> np.ndarray:
@@ -22,14 +21,36 @@ def standardise(X: np.ndarray) -> np.ndarray:
     return centred
 
 
-def basis_of(X: np.ndarray) -> np.ndarray:
-    """Return orthonormal columns that span those of X, to the path's own tolerance."""
+def column_lengths(X: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->j", X, X))
+
+
+def basis_of(X: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
+    """Return orthonormal columns that span those of X.
+
+    A column's rounding error is in proportion to its size. That is its length, unless centring
+    or adjusting has shortened it: then pass the earlier lengths as `sizes`.
+    """
     from scipy.linalg import qr
 
-    lengths = np.sqrt(np.einsum("ij,ij->j", X, X))
-    unit = np.divide(X, np.where(lengths > 0, lengths, 1), order="F")
-    q, r, _ = qr(unit, mode="economic", pivoting=True, overwrite_a=True, check_finite=False)
-    return q[:, : np.count_nonzero(np.abs(r.diagonal()) > math.sqrt(SPANNED))]
+    sizes = column_lengths(X) if sizes is None else sizes
+    scaled = np.divide(X, np.where(sizes > 0, sizes, 1), order="F")
+    q, r, _ = qr(scaled, mode="economic", pivoting=True, overwrite_a=True, check_finite=False)
+    return q[:, : np.count_nonzero(np.abs(r.diagonal()) > DEPENDENT)]
+
+
+def residual_ss(
+    basis: np.ndarray, Y: np.ndarray, coordinates: np.ndarray, total_ss: np.ndarray
+) -> np.ndarray:
+    """Return the RSS of each column of Y on an orthonormal basis; `coordinates` is Y'basis.
+
+    A difference of sums of squares saves a pass over Y, and serves unless the fit is close.
+    """
+    rss = total_ss - np.einsum("ij,ij->i", coordinates, coordinates)
+    close = np.flatnonzero(rss < _CANCELLED * total_ss)
+    if len(close):
+        rss[close] = column_lengths(Y[:, close] - basis @ coordinates[close].T) ** 2
+    return rss
 
 
 def least_squares(X: np.ndarray, y: np.ndarray) -> tuple[float, int]:
