@@ -103,7 +103,7 @@ def _table(
     )
     numbers = np.empty((len(_COLUMNS) - 1, 0))
     if len(active):
-        selected = truncate(predictors.gram_of(active), product[active], coefficients[active])
+        selected = truncate(design.X[:, active].T @ design.X[:, active], product[active], coefficients[active])
         log_p, lower, upper = infer(selected, sigma, df, confidence)
         estimate, divisors = selected.estimate, design.divisors[active]
         half = special.stdtrit(df, (1 + confidence) / 2) * sigma * selected.unit_sd

@@ -20,6 +20,7 @@ from simstudy.lasso.records import DROP, ENDED, ENTER, PATH_FLOOR, SPANNED, TIE
 _STATE = np.dtype(
     [
         ("n_columns", "i8"),
+        ("n_candidates", "i8"),  # later columns are followed, but may not enter
         ("max_active", "i8"),
         ("n_active", "i8"),
         ("floor", "f8"),
@@ -67,7 +68,7 @@ def new_path(squared_lengths: np.ndarray, dimension: int, depth: int) -> Path:
     """Allocate for `depth` steps, on columns that lie in a space of `dimension`."""
     p = len(squared_lengths)
     now = np.zeros(1, _STATE)[0]
-    now["n_columns"], now["max_active"] = p, min(p, dimension)
+    now["n_columns"], now["n_candidates"], now["max_active"] = p, p, min(p, dimension)
     room = min(p, dimension, depth)
     correlation, correlation_slope, rest, column = map(np.empty, [p] * 4)
     y_coordinates, sign_coordinates, least_squares, coef_slope, signs = map(np.empty, [room] * 5)
@@ -135,7 +136,7 @@ def find_knot(path: Path) -> None:
 def _find_entry(path: Path) -> int:
     now = path.now
     found, floor, to_beat, ceiling = -1, 0.0, 0.0, math.inf
-    for i in range(now.n_columns if now.n_active < now.max_active else 0):
+    for i in range(now.n_candidates if now.n_active < now.max_active else 0):
         a, b = path.correlation[i], path.correlation_slope[i]
         closing = 1 - math.copysign(1.0, a) * b
         # One cheap test clears most columns, without a division.
@@ -176,9 +177,9 @@ def enter(path: Path) -> None:
     j, k, p = now.variable, now.n_active, now.n_columns
     column, direction = path.column, path.coordinates[k]
     for earlier in range(k):
-        along = path.triangle[k, earlier] = path.coordinates[earlier, j]
-        for i in range(p):
-            column[i] -= along * path.coordinates[earlier, i]
+        path.triangle[k, earlier] = path.coordinates[earlier, j]
+    if k:
+        add_gram_column(column[:p], path.coordinates[:k], j, -1.0)
     length = math.sqrt(path.rest[j])
     column[j] = path.rest[j]
     scale = 1 / length
@@ -191,6 +192,21 @@ def enter(path: Path) -> None:
     _project(path, k, 1.0)
     path.rest[j] = 0.0
     now.n_active = k + 1
+
+
+@routine
+def add_gram_column(total: np.ndarray, rows: np.ndarray, j: int, way: float) -> None:
+    """Add `way` times column `j` of rows'rows. Four rows at a time spare passes over `total`."""
+    odd = len(rows) % 4
+    for row in range(odd):
+        a, weight = rows[row], way * rows[row, j]
+        for i in range(len(total)):
+            total[i] += weight * a[i]
+    for row in range(odd, len(rows), 4):
+        a, b, c, d = rows[row], rows[row + 1], rows[row + 2], rows[row + 3]
+        wa, wb, wc, wd = way * a[j], way * b[j], way * c[j], way * d[j]
+        for i in range(len(total)):
+            total[i] += (wa * a[i] + wb * b[i]) + (wc * c[i] + wd * d[i])
 
 
 @inlined

@@ -15,8 +15,9 @@ STEP = np.dtype(
     [
         ("action", "i4"),
         ("variable", "i4"),
-        ("n_active", "i8"),  # before the step
-        ("knot", "f8"),
+        ("n_active", "i4"),  # before the step
+        ("sign", "i4"),  # of the coefficient that enters or leaves
+        ("knot", "f8"),  # in forward stepwise, the root of the drop in RSS
         ("covariance_drop", "f8"),  # T_k times sigma^2; in forward stepwise, the drop in RSS
         ("weight", "f8"),  # weight * knot is y's component along the new direction
         ("explained", "f8"),  # sum of squares of least squares on the set before the step

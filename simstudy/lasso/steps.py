@@ -1,5 +1,6 @@
 """Take one step of the lasso or of forward stepwise, and record what the tests need."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def new_paths(squared_lengths: np.ndarray, dimension: int, depth: int) -> tuple[
 def begin(path: Path, greedy: bool) -> None:
     start(path)
     if greedy:
-        _choose_greedily(path)
+        choose_greedily(path)
 
 
 @inlined
@@ -30,10 +31,12 @@ def take_step(path: Path, reduced: Path, greedy: bool, step: Any) -> None:
     k = now.n_active
     step.action, step.variable, step.n_active, step.knot = now.action, now.variable, k, now.knot
     step.sign_floor, step.sign_ceiling = now.sign_floor, now.sign_ceiling
+    leaning = path.correlation[now.variable] if now.action == ENTER else path.signs[now.position]
+    step.sign = math.copysign(1.0, leaning)
     if greedy:
         enter(path)
-        step.covariance_drop = path.y_coordinates[k] ** 2
-        _choose_greedily(path)
+        step.knot, step.covariance_drop = abs(path.y_coordinates[k]), path.y_coordinates[k] ** 2
+        choose_greedily(path)
         return
     advance(path)
     if step.action != ENTER:
@@ -80,7 +83,7 @@ def _reduced_shortfall(path: Path, reduced: Path, knot: float) -> float:
 def _restrict(path: Path, reduced: Path, k: int, knot: float) -> None:
     """Put `reduced` at `knot` on the path of the first `k` active columns, all active."""
     now = reduced.now
-    now.n_columns = now.max_active = now.n_active = k
+    now.n_columns = now.n_candidates = now.max_active = now.n_active = k
     now.knot, now.floor = knot, path.now.floor
     for i in range(k):
         reduced.squared_lengths[i] = path.squared_lengths[path.active[i]]
@@ -108,11 +111,11 @@ def _slope(path: Path) -> float:
 
 
 @routine
-def _choose_greedily(path: Path) -> None:
+def choose_greedily(path: Path) -> None:
     """Make the next step the entry that lowers the RSS most."""
     now = path.now
     now.action, best = ENDED, 0.0
-    for i in range(now.n_columns if now.n_active < now.max_active else 0):
+    for i in range(now.n_candidates if now.n_active < now.max_active else 0):
         rest = path.rest[i]
         if path.correlation[i] ** 2 > best * rest and rest > SPANNED * path.squared_lengths[i]:
             now.action, now.variable, best = ENTER, i, path.correlation[i] ** 2 / rest

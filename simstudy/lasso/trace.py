@@ -1,10 +1,12 @@
 """Follow the path on a matrix of predictors, for one response or many."""
 
+import copy
+
 import numpy as np
 
 from simstudy.errors import RunError
 from simstudy.lasso.compiled import inlined, kernel
-from simstudy.lasso.path import Path, advance, new_path, start, step_limit
+from simstudy.lasso.path import Path, add_gram_column, advance, new_path, start, step_limit
 from simstudy.lasso.records import ENDED, ENTER, STEP
 from simstudy.lasso.steps import begin, new_paths, take_step
 
@@ -18,33 +20,46 @@ class Predictors:
 
     The columns lie in a space of `dimension`. `entries` is about how many entries will be
     followed in all: it decides whether the whole Gram matrix pays. Without rows, the columns
-    are orthonormal.
+    are orthonormal. With `ridge`, the path is the elastic net's: it runs on X'X + ridge I.
     """
 
-    def __init__(self, rows: np.ndarray, dimension: int, entries: float) -> None:
+    def __init__(
+        self, rows: np.ndarray, dimension: int, entries: float, ridge: float = 0.0
+    ) -> None:
         self.rows = np.ascontiguousarray(rows)
-        self.dimension = dimension
+        self.dimension, self.ridge = dimension, ridge
         n, p = rows.shape
         # One matrix product does about 16 columns in the time that a loop takes for one.
         self.gram = rows.T @ rows if n and p <= min(_WIDEST_GRAM, 16 * entries) else _NO_GRAM
-        self.squared_lengths = np.einsum("ij,ij->j", rows, rows) if n else np.ones(p)
+        self.squared_lengths = (np.einsum("ij,ij->j", rows, rows) if n else np.ones(p)) + ridge
+        self._removed = _NO_GRAM  # rows whose share of the Gram matrix does not count
 
-    def gram_of(self, columns: np.ndarray) -> np.ndarray:
-        if len(self.gram):
-            return self.gram[columns[:, None], columns]
-        chosen = self.rows[:, columns]
-        return chosen.T @ chosen
+    @property
+    def most_active(self) -> int:
+        p = len(self.squared_lengths)
+        return p if self.ridge else min(p, self.dimension)
+
+    def without(self, rows: np.ndarray, dimension: int, ridge: float) -> "Predictors":
+        """The predictors whose Gram matrix is this one's less that of `rows`."""
+        rest = copy.copy(self)
+        rest.dimension, rest.ridge, rest._removed = dimension, ridge, np.ascontiguousarray(rows)
+        lost = np.einsum("ij,ij->j", rows, rows)
+        rest.squared_lengths = np.maximum(self.squared_lengths - self.ridge - lost, 0) + ridge
+        return rest
 
     def trace(self, products: np.ndarray, depth: int, *, greedy: bool = False) -> np.ndarray:
         """Return `depth` steps for each row X'y of `products`; past its end a path is ENDED."""
         steps = np.zeros((len(products), depth), STEP)
-        paths = new_paths(self.squared_lengths, self.dimension, depth)
-        _trace(*paths, self.rows[None], self.gram, np.ascontiguousarray(products), greedy, steps)
+        paths = new_paths(self.squared_lengths, self.most_active, depth)
+        products = np.ascontiguousarray(products)
+        _trace(*paths, self.rows[None], self.gram, self._removed, products, greedy, steps)
         return steps
 
     def trace_to_end(self, products: np.ndarray, at_most: int | None = None) -> np.ndarray:
         """Like `trace`, for a depth that is not known beforehand."""
-        size = min(self.dimension, len(self.squared_lengths))
+        size = self.most_active
+        if at_most is None and size > self.dimension:  # a ridge lets in more than can be tested
+            at_most = self.dimension
         for depth in (2 * size + 8, 8 * size + 16, 50 * size + 50):
             if at_most is not None and at_most <= depth:
                 return self.trace(products, at_most)
@@ -53,14 +68,21 @@ class Predictors:
                 return steps
         raise RunError(_CYCLING)
 
-    def coefficients(self, product: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-        """Return the lasso's coefficients for X'y = `product`, a row for each falling penalty."""
-        path = new_path(self.squared_lengths, self.dimension, self.dimension)
+    def coefficients(
+        self, product: np.ndarray, penalties: np.ndarray, depth: int | None = None
+    ) -> np.ndarray:
+        """Return the lasso's coefficients for X'y = `product`, a row for each falling penalty.
+
+        With `depth`, the rows end where more than that many columns would be active.
+        """
+        room = self.most_active if depth is None else depth
+        path = new_path(self.squared_lengths, self.most_active, room)
         path.correlation[:] = product
         found = np.zeros((len(penalties), len(product)))
-        if not _interpolate(path, self.rows, self.gram, np.array(penalties, float), found):
+        source = self.rows, self.gram, self._removed
+        if (done := _interpolate(path, *source, np.array(penalties, float), found)) < 0:
             raise RunError(_CYCLING)
-        return found
+        return found[:done]
 
 
 def trace_each(
@@ -69,23 +91,22 @@ def trace_each(
     """Like `Predictors.trace`, where each response has its own X, of unit or zero columns."""
     steps = np.zeros((len(y), depth), STEP)
     paths = new_paths(np.ones(X.shape[-1]), dimension, depth)
-    _trace(*paths, X, _NO_GRAM, (y[:, None] @ X)[:, 0], greedy, steps)
+    _trace(*paths, X, _NO_GRAM, _NO_GRAM, (y[:, None] @ X)[:, 0], greedy, steps)
     return steps
 
 
 @inlined
-def _fill_column(path: Path, rows: np.ndarray, gram: np.ndarray) -> None:
+def _fill_column(path: Path, rows: np.ndarray, gram: np.ndarray, removed: np.ndarray) -> None:
     j, column = path.now.variable, path.column
     if len(gram):
         for i in range(len(column)):
             column[i] = gram[j, i]
-        return
-    for i in range(len(column)):
-        column[i] = 0.0
-    for row in range(len(rows)):
-        weight = rows[row, j]
+    else:
         for i in range(len(column)):
-            column[i] += weight * rows[row, i]
+            column[i] = 0.0
+        add_gram_column(column, rows, j, 1.0)
+    if len(removed):
+        add_gram_column(column, removed, j, -1.0)
 
 
 @kernel
@@ -94,6 +115,7 @@ def _trace(
     reduced: Path,
     matrices: np.ndarray,
     gram: np.ndarray,
+    removed: np.ndarray,
     products: np.ndarray,
     greedy: bool,
     steps: np.ndarray,
@@ -106,15 +128,23 @@ def _trace(
             if path.now.action == ENDED:
                 break
             if path.now.action == ENTER:
-                _fill_column(path, matrices[min(response, len(matrices) - 1)], gram)
+                _fill_column(path, matrices[min(response, len(matrices) - 1)], gram, removed)
             take_step(path, reduced, greedy, steps[response, k])
 
 
 @kernel
 def _interpolate(
-    path: Path, rows: np.ndarray, gram: np.ndarray, penalties: np.ndarray, found: np.ndarray
-) -> bool:
+    path: Path,
+    rows: np.ndarray,
+    gram: np.ndarray,
+    removed: np.ndarray,
+    penalties: np.ndarray,
+    found: np.ndarray,
+) -> int:
+    """Return how many rows of `found` were filled, or -1 if the path cycles."""
     start(path)
+    if penalties[-1] > 0:  # however small beside the first knot, it was asked for
+        path.now.floor = min(path.now.floor, penalties[-1])
     done = 0
     for _ in range(step_limit(path)):
         while penalties[done] >= path.now.knot:
@@ -124,8 +154,10 @@ def _interpolate(
                 )
             done += 1
             if done == len(penalties):
-                return True
+                return done
         if path.now.action == ENTER:
-            _fill_column(path, rows, gram)
+            if path.now.n_active == len(path.active):
+                return done
+            _fill_column(path, rows, gram, removed)
         advance(path)
-    return False
+    return -1

@@ -47,6 +47,10 @@ def test_covariance_statistic_against_its_definition():
         steps = whole_path(X, y)
         active = []
         for step, next_knot in zip(steps, [*steps["knot"][1:], 0], strict=True):
+            beside = step["knot"] * (1 + 1e-6 if step["action"] == DROP else 1 - 1e-6)
+            if seed < 10:
+                beta = Predictors(X, 6, 0).coefficients(y @ X, [beside])[0]
+                assert step["sign"] == np.sign(beta[step["variable"]])
             if step["action"] == DROP:
                 active.remove(step["variable"])
                 continue
