@@ -7,7 +7,7 @@ import numpy as np
 
 from simstudy.inference.tails import log_truncated_tail
 from simstudy.lasso.compiled import inlined, kernel
-from simstudy.lasso.records import ENTER, SPANNED, TIE
+from simstudy.lasso.records import ENTER, NO_RESIDUAL, SPANNED, TIE
 
 # Why an exact p-value is conservative, or missing.
 PLAIN, TIED_BELOW, TIED_ABOVE, EXACT_FIT, NO_FREEDOM = range(5)
@@ -69,7 +69,8 @@ def _test(step: Any, sigma: float, noise: SumsOfSquares, response: int) -> tuple
             rss = total - step.explained - (weight * knot) ** 2
         if df < 1:
             return math.nan, NO_FREEDOM
-        if rss < SPANNED * total:
+        # The other is a difference of sums of squares, which has half the digits.
+        if rss < (NO_RESIDUAL if uses_full_fit else SPANNED) * total:
             return math.nan, EXACT_FIT
         x = _studentise(step, knot, rss, df)
         if uses_full_fit:

@@ -1,0 +1,163 @@
+"""The null law of the scores when each row's contribution gets a random sign."""
+
+import numpy as np
+
+from simstudy.inference.slabs import Slabs
+from simstudy.lasso.compiled import inlined, kernel
+
+_GROUPS = 2000  # taller data are flipped in this many random groups, once twice as tall
+_NEWTON_STEPS = 30
+_NARROW = 0.3  # of the range in which a slab's draws would otherwise fall
+
+
+def flip_groups(n: int, clusters: np.ndarray | None, rng: np.random.Generator) -> np.ndarray | None:
+    """Number the groups of rows that share a sign; None if each row has its own."""
+    groups = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    count = n if groups is None else groups.max() + 1
+    if count <= 2 * _GROUPS:
+        return groups
+    merged = rng.permutation(count) % _GROUPS
+    return merged if groups is None else merged[groups]
+
+
+def sum_by_group(contributions: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    if groups is None:
+        return contributions
+    sums = np.zeros((groups.max() + 1, contributions.shape[1]))
+    _add_rows(np.ascontiguousarray(contributions), groups, sums)
+    return sums
+
+
+@kernel
+def _add_rows(rows: np.ndarray, groups: np.ndarray, sums: np.ndarray) -> None:
+    for i in range(len(rows)):
+        row, total = rows[i], sums[groups[i]]
+        for j in range(len(row)):
+            total[j] += row[j]
+
+
+def random_signs(count: int, rows: int, rng: np.random.Generator) -> np.ndarray:
+    words = rng.bit_generator.random_raw(-(-count * rows // 64))
+    signs = np.unpackbits(words.view(np.uint8), count=count * rows).view(np.int8)
+    signs += signs - 1
+    return signs.astype(np.float32).reshape(count, rows)
+
+
+class SignFlips:
+    """Scores `contributions.T @ signs`. Small chances come from tilting the signs."""
+
+    slack = 2e-5  # discrete data put draws exactly on an edge, where rounding must not decide
+
+    def __init__(self, contributions: np.ndarray) -> None:
+        sd = np.sqrt(np.einsum("ij,ij->j", contributions, contributions))
+        self.sd, self.rows = np.where(sd > 0, sd, sd.max() or 1), len(contributions)
+        self._columns = np.empty(contributions.shape[::-1], np.float32)
+        np.divide(contributions.T, self.sd[:, None], out=self._columns)
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return random_signs(count, self.rows, rng) @ self._columns.T
+
+    def aim(self, slabs: Slabs) -> np.ndarray:
+        """Tilt each slab's signs until its score's mean is the near edge."""
+        columns = self._columns[slabs.column]
+        reachable = slabs.near < np.abs(columns).sum(axis=1)
+        goal = np.where(reachable, np.maximum(slabs.near, 0), 0).astype(np.float32)
+        tilt, means = _tilts(columns, goal)
+        self._slabs, self._tilt, self._means = slabs, tilt.astype(float), means
+        # cosh(x) = exp(|x|) / (1 + |tanh x|), which cannot overflow.
+        log_cosh = np.abs(columns) * tilt[:, None] - np.log1p(np.abs(means))
+        self._span = np.maximum(self._tilt, 1) * (slabs.far - slabs.near)
+        self._share = -np.expm1(-self._span)
+        log_bound = log_cosh.sum(axis=1, dtype=float) - self._tilt * slabs.near
+        return np.where(reachable, log_bound + np.log(self._share), -np.inf)
+
+    def draw_in(
+        self, chosen: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        column, side, near, far = (part[chosen] for part in self._slabs)
+        signs, weights = self._tilted(chosen, rng), 1 / self._share[chosen]
+        if len(narrow := np.flatnonzero(self._span[chosen] < _NARROW)):
+            starts, ends = signs[narrow], self._tilted(chosen[narrow], rng)
+            shares = rng.random(len(narrow))
+            _walk(starts, ends, self._columns[column[narrow]], near[narrow], far[narrow], shares)
+            signs[narrow] = starts
+            weights[narrow] *= shares
+        scores = signs @ self._columns.T
+        own = scores[np.arange(len(chosen)), column]
+        weights *= (own >= near) & (own <= far)
+        weights *= np.exp(-self._tilt[chosen] * np.maximum(own - near, 0))
+        scores *= side.astype(np.float32)[:, None]
+        return scores, weights
+
+    def _tilted(self, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        signs = np.empty((len(chosen), self.rows), np.float32)
+        uniform = rng.bit_generator.random_raw(-(-signs.size // 4)).view(np.int16)
+        _fill_signs(self._means, chosen, uniform[: signs.size].reshape(signs.shape), signs)
+        return signs
+
+
+def _tilts(columns: np.ndarray, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each tilt and its signs' means. Any tilt is unbiased, so a rough root will do."""
+    tilt = goal.copy()  # the root for normal scores, from which Newton's steps only rise
+    means, open_, part = np.tanh(tilt[:, None] * columns), np.arange(len(goal)), columns
+    for _ in range(_NEWTON_STEPS):
+        pulls = part * means[open_]
+        gap = goal[open_] - pulls.sum(axis=1)
+        variance = np.maximum(1 - np.einsum("ij,ij->i", pulls, pulls), 1e-6)
+        if not (far := gap * gap > 0.05 * variance).any():
+            break
+        open_, part = open_[far], part[far]
+        tilt[open_] += gap[far] / variance[far]
+        means[open_] = np.tanh(tilt[open_, None] * part)
+    return tilt, means
+
+
+@kernel
+def _fill_signs(
+    means: np.ndarray, chosen: np.ndarray, uniform: np.ndarray, signs: np.ndarray
+) -> None:
+    for draw in range(len(signs)):
+        mean, random, row = means[chosen[draw]], uniform[draw], signs[draw]
+        for i in range(len(row)):
+            below = np.float32(random[i]) + np.float32(0.5) < np.float32(32768) * mean[i]
+            row[i] = np.float32(1) if below else np.float32(-1)
+
+
+@kernel
+def _walk(
+    starts: np.ndarray,
+    ends: np.ndarray,
+    columns: np.ndarray,
+    near: np.ndarray,
+    far: np.ndarray,
+    shares: np.ndarray,
+) -> None:
+    """Turn each start into its end, a row at a time, and halt at a random place in the slab.
+
+    Every place on the way is a draw from the same law, so a narrow slab gets many tries for the
+    price of two. `shares` come in uniform, and go out as the share of places in the slab.
+    """
+    for draw in range(len(starts)):
+        start, end, column = starts[draw], ends[draw], columns[draw]
+        hits, _ = _visit(start, end, column, near[draw], far[draw], len(start))
+        if hits:
+            _, halt = _visit(start, end, column, near[draw], far[draw], int(shares[draw] * hits))
+            for i in range(halt):
+                start[i] = end[i]
+        shares[draw] = hits / len(start)
+
+
+@inlined
+def _visit(
+    start: np.ndarray, end: np.ndarray, column: np.ndarray, near: float, far: float, skip: int
+) -> tuple[int, int]:
+    """Return the hits and the rows changed, up to the hit that follows `skip` others."""
+    score, hits = 0.0, 0
+    for i in range(len(start)):
+        score += start[i] * column[i]
+    for i in range(len(start)):
+        hits += (score >= near) & (score <= far)
+        if hits > skip:
+            return hits, i
+        score += (end[i] - start[i]) * column[i]
+    return hits, len(start)
