@@ -1,11 +1,13 @@
 """The null law of the scores under Gaussian noise."""
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy import special
 
 from simstudy.inference.slabs import Slabs
+from simstudy.lasso.compiled import kernel
 
 _ALMOST_ONE = 1 - 1e-16
 
@@ -25,7 +27,7 @@ class GaussianLaw:
         self._columns = np.divide(factor.T, lengths[:, None], dtype=np.float32, order="C")
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        noise = rng.standard_normal((count, self.rows), np.float32)
+        noise = _normals(count, self.rows, rng)
         if self._dimension:
             noise /= self._lengths(noise, rng)[:, None]
         return noise @ self._columns.T
@@ -53,7 +55,7 @@ class GaussianLaw:
         count, columns = len(chosen), self._columns[self._slabs.column[chosen]]
         log_tail = self._log_tail[chosen] + np.log1p(-rng.random(count) * self._share[chosen])
         along, weights = -special.ndtri_exp(np.minimum(log_tail, -1e-300)), np.ones(count)
-        noise = rng.standard_normal((count, self.rows), np.float32)
+        noise = _normals(count, self.rows, rng)
         noise -= np.einsum("ij,ij->i", noise, columns)[:, None] * columns
         if self._dimension:
             df = self._dimension - 1
@@ -65,3 +67,21 @@ class GaussianLaw:
             along = cosine
         noise += (along * self._slabs.side[chosen]).astype(np.float32)[:, None] * columns
         return noise @ self._columns.T, weights
+
+
+@cache
+def _quantiles() -> np.ndarray:
+    return special.ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
+
+
+def _normals(count: int, rows: int, rng: np.random.Generator) -> np.ndarray:
+    """Normals to 16 bits, at a fifth of the price. Far tails come from `draw_in`, not from these."""
+    values = np.empty(count * rows, np.float32)
+    _look_up(_quantiles(), rng.bit_generator.random_raw(-(-len(values) // 4)).view("u2"), values)
+    return values.reshape(count, rows)
+
+
+@kernel
+def _look_up(table: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
+    for i in range(len(values)):
+        values[i] = table[places[i]]

@@ -12,13 +12,13 @@ import numpy as np
 
 from simstudy.lasso.compiled import kernel
 
-TARGET_ERROR = 0.05  # relative; drawing stops there, or when the budget is spent
+TARGET_ERROR = 0.06  # relative; drawing stops there, or when the budget is spent
 _PLAIN_FROM = 0.15  # smaller chances are found sooner slab by slab
 _FIRST_BATCH = 192
-_WANTED_INSIDE, _FEWEST_INSIDE, _FEWEST_HITS = 256, 40, 10
+_WANTED_INSIDE, _FEWEST_INSIDE, _FEWEST_HITS = 200, 80, 10
 _DRAWS = (1024, 65536)  # the least and the most that a budget buys
 _BUDGET = 1e8  # multiplications
-_BATCH_NUMBERS = 8_000_000
+_BATCH_NUMBERS = 250_000  # a batch stays in the processor's cache
 _FAR_TAIL = math.log(1e-14)  # past this, one batch is accurate enough
 
 
@@ -75,9 +75,12 @@ def chance_of_leaving(
     slabs = Slabs(column, 1 - 2 * side, inner[narrower], outer[narrower])
     union = sampler.sample_slabs(slabs)
     log_p = min(0.0, union.log_p - math.log(inside / drawn))
-    if math.isnan(union.relative_error) and plain.log_p < log_p:
-        return plain
-    return Chance(log_p, math.sqrt(union.relative_error**2 + count_variance(drawn, inside)))
+    error = math.sqrt(union.relative_error**2 + count_variance(drawn, inside))
+    # Where most draws in the slabs fall outside the outer box, the count can be the better.
+    counted = plain.log_p < log_p if math.isnan(error) else plain.relative_error < error
+    return (
+        plain if counted and (left >= _FEWEST_HITS or math.isnan(error)) else Chance(log_p, error)
+    )
 
 
 def count_variance(tries: Any, hits: Any) -> Any:
@@ -97,9 +100,9 @@ class _Sampler:
         self._law, self._rng, self._target = law, rng, target**2
         self._edges = np.concatenate([inner, outer]).clip(-1e30, 1e30).astype(np.float32)
         columns = len(law.sd)
-        affordable = _BUDGET * (TARGET_ERROR / target) ** 2 / (law.rows * (columns + 40))
+        affordable = _BUDGET / (law.rows * (columns + 40))
         self._most = int(min(max(affordable, _DRAWS[0]), _DRAWS[1]))
-        self._widest = max(32, _BATCH_NUMBERS // (columns + law.rows))
+        self._widest = max(_FIRST_BATCH, _BATCH_NUMBERS // (columns + law.rows))
 
     def _slabs_hit(self, scores: np.ndarray) -> np.ndarray:
         hits = np.empty(len(scores), np.int32)
@@ -116,7 +119,7 @@ class _Sampler:
     def count_plainly(self) -> tuple[int, int, int]:
         """Return how many were drawn, were inside the outer box, and of those left the inner."""
         drawn = inside = left = 0
-        batch = min(_FIRST_BATCH, self._widest)
+        batch = _FIRST_BATCH
         while batch:
             hits = self._slabs_hit(self._law.draw(batch, self._rng))
             drawn += batch
@@ -128,8 +131,8 @@ class _Sampler:
                 wanted = _WANTED_INSIDE * TARGET_ERROR**2 / self._target
                 shortfall = max(count_variance(inside, left) / self._target, wanted / (1 + inside))
             else:  # most of the error is left for the slabs
-                shortfall = max(3 * count_variance(drawn, inside) / self._target, 64 / inside)
-            batch = self._next_batch(drawn, shortfall)
+                shortfall = 3 * count_variance(drawn, inside) / self._target
+            batch = self._next_batch(drawn, max(shortfall, (_FEWEST_INSIDE + 1) / (inside + 1)))
         return drawn, int(inside), int(left)
 
     def sample_slabs(self, slabs: Slabs) -> Chance:
