@@ -2,11 +2,16 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from simstudy.errors import RunError
+from simstudy.lasso.compiled import inlined, kernel
+from simstudy.lasso.path import Path, add_gram_column, advance, new_path, start, step_limit
+from simstudy.lasso.records import ENTER
 from simstudy.lasso.span import least_squares
-from simstudy.lasso.trace import Predictors
+from simstudy.lasso.trace import CYCLING, Predictors, fill_gram_column
 
 FOLDS = 10
 _PENALTY_SHARES = np.geomspace(1, 1e-3, 100)  # of the first knot
@@ -51,15 +56,15 @@ def cross_validated_lasso(
     penalties = np.abs(product).max() * _PENALTY_SHARES
     if not penalties[0] > 0:
         return np.zeros(len(product))
-    parts = [_Fold(whole, y, product, folds == fold, intercept) for fold in np.unique(folds)]
-    best = _least_error(parts, penalties, after_fold)
+    folding = _Folds(whole, np.ascontiguousarray(y), product, folds, intercept)
+    best = folding.least_error(penalties, after_fold)
     chosen = whole.coefficients(product, penalties[best : best + 1], _WIDEST_NET * n)
     if len(chosen) and np.count_nonzero(chosen) <= most_selected:
         return chosen[0]
     # This is rare, so the whole path is followed only now.
     path = whole.coefficients(product, penalties, _WIDEST_NET * n)
     allowed = np.flatnonzero(np.count_nonzero(path, axis=1) <= most_selected)
-    return path[allowed[_least_error(parts, penalties[allowed], None)]]
+    return path[allowed[folding.least_error(penalties[allowed], None)]]
 
 
 def cross_validated_variance(
@@ -90,54 +95,128 @@ def cross_validated_variance(
     return rss / df, df
 
 
-class _Fold:
-    """The training rows' sums are those of all rows less those held out, which saves a pass."""
+class _Sums(NamedTuple):
+    """All the rows, and their sums of products. Training rows have these less the held-out's."""
+
+    X: np.ndarray
+    y: np.ndarray
+    gram: np.ndarray
+    product: np.ndarray
+    squared_lengths: np.ndarray
+    ridge: float
+    intercept: bool
+    removed: np.ndarray  # workspace: a fold's held-out rows, then the training means, weighted
+
+
+class _Folds:
+    """Each held-out row rides along the path as an extra column that may not enter.
+
+    Its Gram entries are its values in X, so its correlation is its residual.
+    """
 
     def __init__(
         self,
         whole: Predictors,
         y: np.ndarray,
         product: np.ndarray,
-        held_out: np.ndarray,
+        folds: np.ndarray,
         intercept: bool,
     ) -> None:
-        X, response = whole.rows[held_out], y[held_out]
-        size = len(y) - len(X)
-        # The squared error is a sum over rows, so both penalties shrink with their number.
-        self._share = size / len(y)
-        # All rows add up to zero, so the training means follow from the held-out sums.
-        x_mean, y_mean = -intercept / size * X.sum(axis=0), -intercept / size * response.sum()
-        removed = np.concatenate([X, math.sqrt(size) * x_mean[None]])
-        self.training = whole.without(removed, size - intercept, whole.ridge * self._share)
-        self._product = product - response @ X - size * y_mean * x_mean
-        self._X, self._x_mean, self._y = removed[:-1], x_mean, response - y_mean
+        self._held_out = [(folds == fold).nonzero()[0] for fold in range(folds.max() + 1)]
+        (n, p), most = whole.rows.shape, max(map(len, self._held_out))
+        squared, removed = whole.squared_lengths - whole.ridge, np.empty((most + 1, p))
+        self._sums = _Sums(
+            whole.rows, y, whole.gram, product, squared, float(whole.ridge), intercept, removed
+        )
+        self._path = new_path(np.ones(p + most), p, _WIDEST_NET * n if whole.ridge else n)
 
-    def errors(self, penalties: np.ndarray, depth: int) -> np.ndarray:
-        """The held-out sum of squares at each penalty; infinite past `depth` active columns."""
-        path = self.training.coefficients(self._product, penalties * self._share, depth)
-        residuals = path @ (self._X - self._x_mean).T - self._y
-        errors = np.full(len(penalties), np.inf)
-        errors[: len(path)] = np.einsum("ij,ij->i", residuals, residuals)
-        return errors
+    def least_error(self, penalties: np.ndarray, after_fold: Callable[[], object] | None) -> int:
+        """Return the position of the penalty with the least error over all folds.
+
+        On wide data nearly all the work is at small penalties, which overfit. The cheap top of
+        the paths gives an error to beat; a penalty that passes it on some folds cannot win.
+        """
+        (n, p), to_beat = self._sums.X.shape, math.inf
+        if 2 * p > n:
+            errors = np.zeros(len(penalties))
+            for rows in self._held_out:
+                self._add_errors(rows, penalties, n // 4, errors)
+            to_beat = errors.min()
+        errors = np.zeros(len(penalties))
+        for rows in self._held_out:
+            errors = errors[: (errors <= to_beat).nonzero()[0][-1] + 1]
+            self._add_errors(rows, penalties, len(self._path.active), errors)
+            if after_fold:
+                after_fold()
+        return int(errors.argmin())
+
+    def _add_errors(
+        self, rows: np.ndarray, penalties: np.ndarray, depth: int, errors: np.ndarray
+    ) -> None:
+        if not _add_errors(self._path, self._sums, rows, penalties, depth, errors):
+            raise RunError(CYCLING)
 
 
-def _least_error(
-    folds: list[_Fold], penalties: np.ndarray, after_fold: Callable[[], object] | None
-) -> int:
-    """Return the position of the penalty with the least error over all folds.
+@kernel
+def _add_errors(
+    path: Path,
+    sums: _Sums,
+    held_out: np.ndarray,
+    penalties: np.ndarray,
+    depth: int,
+    errors: np.ndarray,
+) -> bool:
+    """Add a fold's squared errors, infinite past `depth` active columns. False is a cycle."""
+    now, n, p, count = path.now, len(sums.y), len(sums.product), len(held_out)
+    # The squared error is a sum over rows, so both penalties shrink with their number.
+    share = 1 - count / n
+    _hold_out(path, sums, held_out, share * sums.ridge)
+    start(path)
+    done = 0
+    for _ in range(step_limit(path)):
+        while done < len(errors) and share * penalties[done] >= now.knot:
+            penalty, total = share * penalties[done], 0.0
+            for i in range(p, p + count):
+                total += (path.correlation[i] + penalty * path.correlation_slope[i]) ** 2
+            errors[done] += total
+            done += 1
+        if done == len(errors) or (now.action == ENTER and now.n_active == depth):
+            for rest in range(done, len(errors)):
+                errors[rest] = math.inf
+            return True
+        if now.action == ENTER:
+            j, column = now.variable, path.column[:p]
+            fill_gram_column(column, j, sums.X, sums.gram)
+            add_gram_column(column, sums.removed[: count + 1], j, -1.0)
+            mean = sums.removed[count, j] / math.sqrt(n - count)
+            for row in range(count):
+                path.column[p + row] = sums.removed[row, j] - mean
+        advance(path)
+    return False
 
-    On wide data nearly all the work is at small penalties, which overfit. The cheap top of the
-    paths gives an error to beat; a penalty that passes it on some folds cannot win on all.
-    """
-    training = folds[0].training
-    to_beat = math.inf
-    if 2 * len(training.squared_lengths) > training.dimension:
-        to_beat = np.min(sum(fold.errors(penalties, training.dimension // 4) for fold in folds))
-    errors = np.zeros(len(penalties))
-    for fold in folds:
-        last = np.flatnonzero(errors <= to_beat * (1 + 1e-9))[-1]
-        depth = _WIDEST_NET * (training.dimension + 1)
-        errors = errors[: last + 1] + fold.errors(penalties[: last + 1], depth)
-        if after_fold:
-            after_fold()
-    return int(errors.argmin())
+
+@inlined
+def _hold_out(path: Path, sums: _Sums, held_out: np.ndarray, ridge: float) -> None:
+    """Put the training rows' sums on the path, centred anew if there is an intercept."""
+    now, n, p, count = path.now, len(sums.y), len(sums.product), len(held_out)
+    now.n_columns, now.n_candidates = p + count, p
+    now.max_active = p if ridge else min(p, n - count - sums.intercept)
+    # All rows add up to zero, so the training means follow from the held-out sums.
+    weight = -1 / math.sqrt(n - count) if sums.intercept else 0.0
+    means, y_mean = sums.removed[count], 0.0
+    for i in range(p):
+        means[i], path.correlation[i] = 0.0, sums.product[i]
+        path.squared_lengths[i] = sums.squared_lengths[i]
+    for row in range(count):
+        x, y, kept = sums.X[held_out[row]], sums.y[held_out[row]], sums.removed[row]
+        y_mean += weight * y
+        for i in range(p):
+            kept[i] = x[i]
+            means[i] += weight * x[i]
+            path.correlation[i] -= y * x[i]
+            path.squared_lengths[i] -= x[i] * x[i]
+    for i in range(p):
+        path.correlation[i] -= y_mean * means[i]
+        path.squared_lengths[i] = max(0.0, path.squared_lengths[i] - means[i] ** 2) + ridge
+    for row in range(count):
+        path.correlation[p + row] = sums.y[held_out[row]] + weight * y_mean

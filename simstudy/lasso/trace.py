@@ -1,7 +1,5 @@
 """Follow the path on a matrix of predictors, for one response or many."""
 
-import copy
-
 import numpy as np
 
 from simstudy.errors import RunError
@@ -12,7 +10,7 @@ from simstudy.lasso.steps import begin, new_paths, take_step
 
 _NO_GRAM = np.empty((0, 0))
 _WIDEST_GRAM = 4096
-_CYCLING = "The lasso path does not end: the predictors are too close to collinear to follow it."
+CYCLING = "The lasso path does not end: the predictors are too close to collinear to follow it."
 
 
 class Predictors:
@@ -32,27 +30,18 @@ class Predictors:
         # One matrix product does about 16 columns in the time that a loop takes for one.
         self.gram = rows.T @ rows if n and p <= min(_WIDEST_GRAM, 16 * entries) else _NO_GRAM
         self.squared_lengths = (np.einsum("ij,ij->j", rows, rows) if n else np.ones(p)) + ridge
-        self._removed = _NO_GRAM  # rows whose share of the Gram matrix does not count
 
     @property
     def most_active(self) -> int:
         p = len(self.squared_lengths)
         return p if self.ridge else min(p, self.dimension)
 
-    def without(self, rows: np.ndarray, dimension: int, ridge: float) -> "Predictors":
-        """The predictors whose Gram matrix is this one's less that of `rows`."""
-        rest = copy.copy(self)
-        rest.dimension, rest.ridge, rest._removed = dimension, ridge, np.ascontiguousarray(rows)
-        lost = np.einsum("ij,ij->j", rows, rows)
-        rest.squared_lengths = np.maximum(self.squared_lengths - self.ridge - lost, 0) + ridge
-        return rest
-
     def trace(self, products: np.ndarray, depth: int, *, greedy: bool = False) -> np.ndarray:
         """Return `depth` steps for each row X'y of `products`; past its end a path is ENDED."""
         steps = np.zeros((len(products), depth), STEP)
         paths = new_paths(self.squared_lengths, self.most_active, depth)
         products = np.ascontiguousarray(products)
-        _trace(*paths, self.rows[None], self.gram, self._removed, products, greedy, steps)
+        _trace(*paths, self.rows[None], self.gram, products, greedy, steps)
         return steps
 
     def trace_to_end(self, products: np.ndarray, at_most: int | None = None) -> np.ndarray:
@@ -66,7 +55,7 @@ class Predictors:
             steps = self.trace(products, depth)
             if not steps["action"][:, -1].any():
                 return steps
-        raise RunError(_CYCLING)
+        raise RunError(CYCLING)
 
     def coefficients(
         self, product: np.ndarray, penalties: np.ndarray, depth: int | None = None
@@ -79,9 +68,9 @@ class Predictors:
         path = new_path(self.squared_lengths, self.most_active, room)
         path.correlation[:] = product
         found = np.zeros((len(penalties), len(product)))
-        source = self.rows, self.gram, self._removed
-        if (done := _interpolate(path, *source, np.array(penalties, float), found)) < 0:
-            raise RunError(_CYCLING)
+        done = _interpolate(path, self.rows, self.gram, np.array(penalties, float), found)
+        if done < 0:
+            raise RunError(CYCLING)
         return found[:done]
 
 
@@ -91,13 +80,12 @@ def trace_each(
     """Like `Predictors.trace`, where each response has its own X, of unit or zero columns."""
     steps = np.zeros((len(y), depth), STEP)
     paths = new_paths(np.ones(X.shape[-1]), dimension, depth)
-    _trace(*paths, X, _NO_GRAM, _NO_GRAM, (y[:, None] @ X)[:, 0], greedy, steps)
+    _trace(*paths, X, _NO_GRAM, (y[:, None] @ X)[:, 0], greedy, steps)
     return steps
 
 
 @inlined
-def _fill_column(path: Path, rows: np.ndarray, gram: np.ndarray, removed: np.ndarray) -> None:
-    j, column = path.now.variable, path.column
+def fill_gram_column(column: np.ndarray, j: int, rows: np.ndarray, gram: np.ndarray) -> None:
     if len(gram):
         for i in range(len(column)):
             column[i] = gram[j, i]
@@ -105,8 +93,6 @@ def _fill_column(path: Path, rows: np.ndarray, gram: np.ndarray, removed: np.nda
         for i in range(len(column)):
             column[i] = 0.0
         add_gram_column(column, rows, j, 1.0)
-    if len(removed):
-        add_gram_column(column, removed, j, -1.0)
 
 
 @kernel
@@ -115,7 +101,6 @@ def _trace(
     reduced: Path,
     matrices: np.ndarray,
     gram: np.ndarray,
-    removed: np.ndarray,
     products: np.ndarray,
     greedy: bool,
     steps: np.ndarray,
@@ -128,18 +113,14 @@ def _trace(
             if path.now.action == ENDED:
                 break
             if path.now.action == ENTER:
-                _fill_column(path, matrices[min(response, len(matrices) - 1)], gram, removed)
+                rows = matrices[min(response, len(matrices) - 1)]
+                fill_gram_column(path.column, path.now.variable, rows, gram)
             take_step(path, reduced, greedy, steps[response, k])
 
 
 @kernel
 def _interpolate(
-    path: Path,
-    rows: np.ndarray,
-    gram: np.ndarray,
-    removed: np.ndarray,
-    penalties: np.ndarray,
-    found: np.ndarray,
+    path: Path, rows: np.ndarray, gram: np.ndarray, penalties: np.ndarray, found: np.ndarray
 ) -> int:
     """Return how many rows of `found` were filled, or -1 if the path cycles."""
     start(path)
@@ -158,6 +139,6 @@ def _interpolate(
         if path.now.action == ENTER:
             if path.now.n_active == len(path.active):
                 return done
-            _fill_column(path, rows, gram, removed)
+            fill_gram_column(path.column, path.now.variable, rows, gram)
         advance(path)
     return -1
