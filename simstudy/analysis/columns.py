@@ -2,57 +2,81 @@
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from simstudy.analysis.pairing import pair_rows
+from simstudy.datafiles.missing import Missing, refuse_missing_codes
+from simstudy.datafiles.predictors import missing_rows, refuse_numeric_ids
 from simstudy.datafiles.reading import Table, find_columns, read_table
 from simstudy.errors import InputError
+from simstudy.text import counted
 
 log = logging.getLogger("simstudy")
 
 Names = list[str] | None
 
 
+class Selection(NamedTuple):
+    X: pd.DataFrame
+    y: pd.DataFrame | pd.Series
+    others: dict[str, pd.DataFrame]  # by option, such as "--covariates", if it was given
+
+
 def read_columns(
     file: Path,
-    response: Names,
     responses: Path | None,
-    predictors: Names,
-    exclude: Names,
-    covariates: Names,
+    typed: dict[str, Names],
     reading: dict[str, Any],
-) -> tuple[pd.DataFrame, pd.DataFrame | pd.Series, pd.DataFrame | None]:
-    """Each list holds what followed one use of its option: a name, or names between commas."""
-    if not (response or responses):
+    *,
+    complete_rows: bool = False,
+) -> Selection:
+    """Read the columns that the options name.
+
+    `typed` holds, by option, what followed each use of it: a name, or names between commas.
+    Any option but --response, --predictors and --exclude takes its columns of `file` as they are,
+    and out of the predictors.
+    """
+    if not (typed.get("--response") or responses):
         raise InputError("Name the column to explain with --response, or give --responses FILE.")
     table = _read(file, reading)
     outcomes = table if responses is None else _read(responses, reading | {"sheet": None})
-    excluded = _find([table, outcomes], exclude, "--exclude")
+    sources = {"--exclude": [table, outcomes], "--response": [outcomes]}
     roles = {
-        "--response": _find([outcomes], response, "--response"),
-        "--covariates": _find([table], covariates, "--covariates"),
-        "--predictors": _find([table], predictors, "--predictors"),
+        option: _find(sources.get(option, [table]), texts, option)
+        for option, texts in typed.items()
     }
-    taken = dict.fromkeys(excluded, "--exclude")
+    taken: dict[str, str] = {}
     for option, names in roles.items():
         for name in names:
             if taken.setdefault(name, option) != option:
                 raise InputError(f"{name!r} is in both {taken[name]} and {option}. Choose one.")
+    excluded, response, chosen = (
+        roles.pop(option, []) for option in ("--exclude", "--response", "--predictors")
+    )
     ids, outcome_ids = (
         pair_rows(table, outcomes, f"{file} and {responses}") if responses else ([], [])
     )
-    unavailable = {*taken, *ids}
-    chosen = roles["--predictors"] or [n for n in table.frame.columns if n not in unavailable]
-    if not chosen:
+    X = table.frame[chosen] if chosen else table.frame.drop(columns=[*taken, *ids], errors="ignore")
+    if X.empty:
         raise InputError(f"{file} has no column left to use as a predictor.")
-    if names := roles["--response"]:
-        y = outcomes.frame[names[0] if len(names) == 1 else names]
+    if not chosen:
+        refuse_numeric_ids(X)
+    if response:
+        y = outcomes.frame[response[0] if len(response) == 1 else response]
     else:
         y = outcomes.frame.drop(columns=[*outcome_ids, *excluded], errors="ignore")
-    adjusted = table.frame[roles["--covariates"]] if roles["--covariates"] else None
-    return table.frame[chosen], y.set_axis(table.frame.index), adjusted
+    others = {option: table.frame[names] for option, names in roles.items() if names}
+    measured = [X, *(frame for option, frame in others.items() if option == "--covariates")]
+    if not Missing(reading.get("missing") or ()).is_complete:
+        refuse_missing_codes([*measured, pd.DataFrame(y)])
+    y = y.set_axis(X.index)
+    if complete_rows:
+        kept = ~missing_rows(pd.concat(measured, axis=1))
+        log.info(f"{counted((~kept).sum(), 'row')} with missing values left out.")
+        X, y, others = X[kept], y[kept], {option: others[option][kept] for option in others}
+    return Selection(X, y, others)
 
 
 def _read(path: Path, reading: dict[str, Any]) -> Table:
@@ -66,9 +90,12 @@ def _find(tables: list[Table], typed: Names, option: str) -> list[str]:
     if not typed:
         return []
     known = dict.fromkeys(name for table in tables for name in table.frame.columns.tolist())
-    labels = [label for table in tables for label in table.labels]
+    labels = [label for table in tables for label in table.labels + table.empty]
     names: list[str] = []
     for text in typed:
         names += [text] if text in known else filter(str.strip, text.split(","))
     names = [name for name in names if option != "--exclude" or name not in labels]
+    for name in names:
+        if name not in known and any(name in table.empty for table in tables):
+            raise InputError(f"{option}: column {name!r} has no values. Choose another.")
     return list(dict.fromkeys(find_columns(list(known), names, option)))

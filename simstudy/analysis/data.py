@@ -2,24 +2,30 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from simstudy.analysis.design import Design
+from simstudy.datafiles.columns import leave_out
 from simstudy.datafiles.predictors import (
     encode,
     encode_if_plain,
+    missing_cells,
     missing_rows,
     numeric_columns,
     reference_levels,
 )
 from simstudy.datafiles.table import require_distinct
+from simstudy.datafiles.typed import as_pandas
 from simstudy.errors import InputError, nearest
 from simstudy.text import counted, listed
 
 GAUSSIAN = "the test assumes a Gaussian (numeric, continuous) response"
+
+_MOST_BLAMED = 100
 
 Columns: TypeAlias = pd.DataFrame | np.ndarray
 
@@ -47,9 +53,38 @@ class Data:
         if not self.many:
             self.Y = self.Y.copy()
             self.rows &= ~np.isnan(self.Y[:, 0])
+        self._refuse_sparse_columns()
         self.covariate_names: list[Hashable] = []
         with self.blaming_missing_values():
             self.design = self.design_for(self.rows)
+
+    def _refuse_sparse_columns(self) -> None:
+        """Refuse to lose most rows that have a response, and name the columns to blame."""
+        if 2 * np.count_nonzero(self.rows) >= len(self.rows):
+            return
+        answered = np.ones(len(self.rows), bool) if self.many else ~np.isnan(self.Y[:, 0])
+        total, sources = answered.sum(), (self._X, self._covariates)
+        if 2 * self.rows.sum() >= total:
+            return
+        blank = pd.concat(
+            [
+                pd.DataFrame(missing_cells(frame), columns=frame.columns)[answered]
+                for frame in (pd.DataFrame(source) for source in sources if source is not None)
+            ],
+            axis=1,
+        )
+        # Keep the fullest columns for as long as half of the rows are complete.
+        blank = blank.iloc[:, np.argsort(blank.sum().to_numpy(), kind="stable")]
+        lost = np.logical_or.accumulate(blank.to_numpy(), axis=1).sum(axis=0)
+        blamed = blank.loc[:, 2 * lost > total].sum()[::-1]
+        counts = [f"{name!r} ({count:,})" for name, count in blamed.items()]
+        advice = f" {leave_out(blamed.index)}" if len(blamed) <= _MOST_BLAMED else ""
+        raise InputError(
+            f"Missing values would cost {total - self.rows.sum():,} of {counted(total, 'row')}. "
+            f"The columns to blame, with their counts: {listed(counts, _MOST_BLAMED)}. If NA is a "
+            "category there, give --missing none. To test the complete rows alone, give "
+            f"--complete-rows, or in Python drop the others.{advice}"
+        )
 
     @contextmanager
     def blaming_missing_values(self) -> Iterator[None]:
@@ -118,14 +153,18 @@ def _line_up(arguments: dict[str, Any]) -> None:
 def _is_names(given: object, rows: int) -> bool:
     """Names or positions of columns of X, rather than a covariate's value in each row."""
     if isinstance(given, list | tuple | pd.Index):
-        return len(given) != rows and all(isinstance(name, str | int) for name in given)
-    return isinstance(given, str)
+        return len(given) != rows and all(isinstance(name, str | Integral) for name in given)
+    return isinstance(given, str | Integral)
 
 
 def _split_off(X: pd.DataFrame, given: Any) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    names = [given] if isinstance(given, str) else list(given)
-    for name in names:
-        if name not in X.columns:
+    names = [given] if isinstance(given, str | Integral) else list(given)
+    for at, name in enumerate(names):
+        if name in X.columns:
+            continue
+        if isinstance(name, Integral) and 0 <= int(name) < X.shape[1]:
+            names[at] = X.columns[name]
+        else:
             raise InputError(
                 f"covariates: X has no column {name!r}.{nearest(str(name), X.columns)}"
             )
@@ -135,6 +174,7 @@ def _split_off(X: pd.DataFrame, given: Any) -> tuple[pd.DataFrame, pd.DataFrame 
 def _columns(given: Any, name: str) -> Columns:
     """A frame, or a two-dimensional array of numbers."""
     found: Columns
+    given = as_pandas(given)
     if isinstance(given, pd.DataFrame):
         found = given
     elif isinstance(given, pd.Series):
@@ -186,5 +226,5 @@ def _missing(columns: Columns, name: str) -> np.ndarray:
 def _encoded(columns: Columns, rows: np.ndarray) -> tuple[np.ndarray, list[Hashable]]:
     complete = columns if rows.all() else columns[rows]
     if isinstance(complete, pd.DataFrame):
-        return encode(complete)
+        return encode(complete, chosen=True)
     return complete.astype(float, copy=False), list(range(complete.shape[1]))

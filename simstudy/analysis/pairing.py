@@ -27,7 +27,7 @@ def pair_rows(first: Table, second: Table, files: str) -> tuple[list[str], list[
         for name in second.frame
         if folded(name) in by_name
     ]
-    if first.row_labels is not None and second.row_labels is not None:
+    if _has_own_labels(first) and _has_own_labels(second):
         pairs.append((_texts(first.row_labels), _texts(second.row_labels)))
     for ours, theirs in product(_possible_ids(first), _possible_ids(second)):
         if 2 * ours.isin(theirs).sum() > len(ours):
@@ -53,11 +53,18 @@ def _texts(column: pd.Series) -> pd.Series:
     return column.map(number_text) if column.dtype.kind == "f" else column.astype(object).fillna("")
 
 
+def _has_own_labels(table: Table) -> bool:
+    """The labels that R and pandas give by default only count the rows, so they say nothing."""
+    if table.row_labels is None:
+        return False
+    counters = [[str(start + i) for i in range(len(table.frame))] for start in (0, 1)]
+    return table.row_labels.tolist() not in counters
+
+
 def _possible_ids(table: Table) -> list[pd.Series]:
     frame = table.frame
     names = [*filter(has_id_name, frame.columns[:_LEADING]), *frame.select_dtypes(exclude="number")]
     found = [frame[name] for name in names]
-    if (labels := table.row_labels) is not None:
-        counters = [[str(start + i) for i in range(len(labels))] for start in (0, 1)]
-        found += [labels] * (labels.tolist() not in counters)
+    if _has_own_labels(table):
+        found.append(table.row_labels)
     return [_texts(column) for column in found if column.is_unique]

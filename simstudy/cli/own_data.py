@@ -22,7 +22,7 @@ def _names(help: str) -> Any:
 
 
 def test(
-    file: Annotated[Path, Argument(help="CSV or other delimited text, xlsx or Parquet.")],
+    file: Annotated[Path, Argument(help="Delimited text, xlsx, Parquet or Stata.")],
     response: Annotated[list[str] | None, _names("The column to explain.")] = None,
     responses: Annotated[
         Path | None, Option(metavar="FILE", help="Many outcomes: a column each, the same rows.")
@@ -52,6 +52,18 @@ def test(
     ] = None,
     sep: Annotated[str | None, Option(help="The separator, if it is ambiguous.")] = None,
     encoding: Annotated[str | None, Option(help="The text encoding, likewise.")] = None,
+    decimal: Annotated[
+        str | None, Option(metavar="MARK", help="The decimal mark, likewise: point or comma.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None, _names("More values that mean missing; none keeps NA and -999 as data.")
+    ] = None,
+    skip_rows: Annotated[
+        int | None, Option(metavar="N", help="The number of rows above the header.")
+    ] = None,
+    complete_rows: Annotated[
+        bool, Option("--complete-rows", help="Leave out incomplete rows, even if most are.")
+    ] = False,
     sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
 ) -> None:
     """Give p-values for the predictors in a data file."""
@@ -67,10 +79,24 @@ def test(
         from simstudy import style
 
         style.check_format(plot)
-    reading = {"sep": sep, "encoding": encoding, "sheet": sheet}
-    X, y, adjusted = read_columns(
-        file, response, responses, predictors, exclude, covariates, reading
-    )
+        if plot.exists() and any(f and f.exists() and plot.samefile(f) for f in (file, responses)):
+            raise InputError(f"--plot {plot} would overwrite the data. Choose another name.")
+    typed = {
+        "--exclude": exclude,
+        "--response": response,
+        "--covariates": covariates,
+        "--predictors": predictors,
+    }
+    reading = {
+        "sep": sep,
+        "encoding": encoding,
+        "decimal": decimal,
+        "missing": missing,
+        "skip_rows": skip_rows,
+        "sheet": sheet,
+    }
+    X, y, others = read_columns(file, responses, typed, reading, complete_rows=complete_rows)
+    adjusted = others.get("--covariates")
     shared: dict[str, Any] = {"intercept": intercept, "scale": scale, "seed": seed}
     if plot is not None and y.ndim == 2:
         raise InputError("--plot draws one outcome. Name it with --response.")

@@ -1,148 +1,111 @@
-"""Cells of text into numbers, many rows at a time and with no work for each numeric column."""
+"""Cells of text into numbers and words.
+
+Arrow converts a batch of rows as one flat array. Its own CSV reader works a column at a time,
+and takes nine times as long on a table of 100,000 columns.
+"""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from simstudy.datafiles import spelling
+from simstudy.datafiles.missing import MISSING, Missing
 from simstudy.errors import InputError
 
-_MISSING = pa.array(sorted(spelling.MISSING))
 
-
-class CellStore:
+class Cells:
     """Collects rows of `width` cells, as a matrix of numbers and a list of the other cells."""
 
-    def __init__(self, width: int) -> None:
-        self._width = width
-        self._rows = 0
+    def __init__(self, width: int, missing: Missing, decimal: str | None, usual: str) -> None:
+        self.mark, self._is_told, self._usual = decimal, decimal is not None, usual
+        self._missing, self._has_words = missing, np.zeros(width, dtype=bool)
         # A bytearray grows in place, where joining batches would need the memory twice.
         self._numbers = bytearray()
         self._words: list[pa.Array] = []
-        self._word_positions: list[np.ndarray] = []
-        self._word_counts = np.zeros(width, dtype=int)
-        # For each column, the first row with a decimal point, with a decimal comma, and
-        # with a comma that cannot be between thousands; -1 for none.
-        self._first_point, self._first_comma, self._first_sure_comma = np.full((3, width), -1)
-        self._has_sure_point = False
+        self._positions: list[np.ndarray] = []
 
     def add(self, cells: pa.Array) -> None:
         """Add whole rows of trimmed cells, one row after another."""
+        self.mark = self.mark or _decimal_mark(cells, self._usual)
+        present = ~_mask(pc.is_in(cells, pa.array(self._missing.words)))
         values = np.full(len(cells), np.nan)
-        present = ~_mask(pc.is_in(cells, value_set=_MISSING))
-        has_point = _mask(pc.match_substring(cells, "."))
-        has_words = np.tile(self._word_counts > 0, len(cells) // self._width)
+        # Patterns are slow, so they are kept for the columns that need them.
+        plain = present & ~np.tile(self._has_words, len(cells) // len(self._has_words))
         try:
-            values[present & ~has_words] = _floats(cells.filter(present & ~has_words))
-            unread = present & has_words
+            values[plain] = _floats(cells.filter(plain), self.mark)
         except pa.ArrowInvalid:
-            unread = present
-        if unread.any():
-            self._read_by_pattern(cells.filter(unread), np.flatnonzero(unread), values, has_point)
-        has_point &= ~np.isnan(values)
-        self._record_first(self._first_point, has_point)
-        if not self._has_sure_point:
-            doubtful = _matches(cells.filter(has_point), spelling.AMBIGUOUS_POINT)
-            self._has_sure_point = not doubtful.all()
+            plain[:] = False
+        if (rest := np.flatnonzero(present & ~plain)).size:
+            self._add_by_pattern(cells.take(rest), rest, values, self.mark)
+        values[np.isin(values, self._missing.numbers)] = np.nan
         self._numbers += values.data
-        self._rows += len(cells) // self._width
+
+    def _add_by_pattern(self, cells: pa.Array, at: np.ndarray, out: np.ndarray, mark: str) -> None:
+        number = _matches(cells, spelling.number_pattern(mark))
+        other = spelling.OTHER_MARK[mark]
+        if not self._is_told:
+            number &= ~_matches(cells, spelling.AMBIGUOUS.replace("[.,]", f"[{other}]"))
+        digits = pc.replace_substring_regex(cells.filter(number), f"[{other}{spelling.GAPS}]", "")
+        out[at[number]] = _floats(pc.replace_substring(digits, spelling.MINUS_SIGN, "-"), mark)
+        self._words.append(cells.filter(~number))
+        self._positions.append(at[~number] + len(self._numbers) // 8)
+        self._has_words[at[~number] % len(self._has_words)] = True
 
     def numbers(self) -> np.ndarray:
-        return np.frombuffer(self._numbers).reshape(self._rows, self._width)
+        return np.frombuffer(self._numbers).reshape(-1, len(self._has_words))
 
-    def texts(self) -> dict[int, Any]:
+    def texts(self, place: Callable[[int, int], str]) -> dict[int, np.ndarray]:
         """Every column that holds a word, as text, by position."""
-        if not self._words:
+        if not self._has_words.any():
             return {}
-        columns = np.flatnonzero(self._word_counts)
-        numbers = self.numbers()[:, columns]
-        texts = np.full(numbers.shape, None, dtype=object)
-        is_number = ~np.isnan(numbers)
-        texts[is_number] = list(map(spelling.number_text, numbers[is_number].tolist()))
-        for positions, words in zip(self._word_positions, self._words, strict=True):
-            row, column = np.divmod(positions, self._width)
-            texts[row, np.searchsorted(columns, column)] = words.to_numpy(zero_copy_only=False)
-        return dict(zip(columns.tolist(), texts.T, strict=True))
+        numbers, words = self.numbers(), pa.chunked_array(self._words)
+        rows, columns = np.divmod(np.concatenate(self._positions), numbers.shape[1])
+        foreign = _matches(words, spelling.ANY_NUMBER)
+        # Where NA is kept as a category, it is still missing among numbers.
+        real = ~foreign & ~_mask(pc.is_in(words, pa.array(MISSING)))
+        counts = np.bincount(columns[real], minlength=numbers.shape[1])
+        for at in np.flatnonzero(foreign & (2 * counts[columns] < len(numbers)))[:1]:
+            raise InputError(f"{place(rows[at], columns[at])}: {self._doubt(words[at].as_py())}")
+        wordy, kept = np.flatnonzero(counts), counts[columns] > 0
+        texts = np.full((len(numbers), len(wordy)), None, dtype=object)
+        is_number = ~np.isnan(numbers[:, wordy])
+        texts[is_number] = list(map(spelling.number_text, numbers[:, wordy][is_number].tolist()))
+        texts[rows[kept], np.searchsorted(wordy, columns[kept])] = words.filter(kept).to_numpy()
+        return dict(zip(wordy.tolist(), texts.T, strict=True))
 
-    def uses_decimal_commas(self, expected: bool, place: Callable[[int, int], str]) -> bool:
-        """Whether commas were read as decimal marks. Refuses a file that leaves it in doubt."""
-        numeric = 2 * self._word_counts < self._rows
-        commas = np.flatnonzero(numeric & (self._first_comma >= 0))
-        points = np.flatnonzero(numeric & (self._first_point >= 0))
-
-        def doubt(first_rows: np.ndarray, column: int, mark: str) -> InputError:
-            value = f"{self.numbers()[first_rows[column], column]:.3f}"
-            return InputError(
-                f"{place(first_rows[column], column)}: {value.replace('.', mark)!r} could be "
-                f"{value} or {value.replace('.', '')}. Save the numbers without marks between "
-                "thousands; if there are none, use decimal points, and commas between cells."
+    def _doubt(self, cell: str) -> str:
+        if _matches(pa.array([cell]), spelling.AMBIGUOUS)[0]:
+            value = cell.replace(",", ".")
+            return (
+                f"{cell!r} could be {value} or {value.replace('.', '')}. "
+                "Name the file's decimal mark, with --decimal point or --decimal comma."
             )
-
-        if not commas.size:
-            if expected and points.size and not self._has_sure_point:
-                raise doubt(self._first_point, points[0], ".")
-            return False
-        if not (numeric & (self._first_sure_comma >= 0)).any() and (points.size or not expected):
-            raise doubt(self._first_comma, commas[0], ",")
-        comma = place(self._first_comma[commas[0]], commas[0])
-        if points.size:
-            raise InputError(
-                f"{comma} has a decimal comma, but {place(self._first_point[points[0]], points[0])}"
-                " does not. Use one decimal mark throughout, and no marks between thousands."
-            )
-        return True
-
-    def _read_by_pattern(
-        self, cells: pa.Array, positions: np.ndarray, values: np.ndarray, has_point: np.ndarray
-    ) -> None:
-        """Fill in `values` at `positions`, correct `has_point` there, and keep the words."""
-        signed = pc.replace_substring(cells, spelling.MINUS_SIGN, "-")
-        plain = _matches(signed, spelling.PLAIN)
-        values[positions[plain]] = _floats(signed.filter(plain))
-
-        grouped = _matches(signed, spelling.GROUPED)
-        digits = _without(signed.filter(grouped), spelling.GROUP_MARK_WITH_POINT)
-        values[positions[grouped]] = _floats(digits)
-        # Commas between thousands rule out decimal commas, as a point does.
-        has_point[positions[grouped]] |= _mask(pc.match_substring(signed.filter(grouped), ","))
-
-        comma = _matches(signed, spelling.WITH_COMMA)
-        with_comma = signed.filter(comma)
-        digits = _without(with_comma, spelling.GROUP_MARK_WITH_COMMA)
-        values[positions[comma]] = _floats(pc.replace_substring(digits, ",", "."))
-        has_point[positions[comma]] = False
-        found = np.zeros(len(values), dtype=bool)
-        found[positions[comma]] = True
-        self._record_first(self._first_comma, found)
-        found[positions[comma]] = ~_matches(with_comma, spelling.AMBIGUOUS)
-        self._record_first(self._first_sure_comma, found)
-
-        word = ~(plain | grouped | comma)
-        if word.any():
-            self._words.append(cells.filter(word))
-            self._word_positions.append(positions[word] + self._rows * self._width)
-            self._word_counts += np.bincount(positions[word] % self._width, minlength=self._width)
-
-    def _record_first(self, first_rows: np.ndarray, found: np.ndarray) -> None:
-        found = found.reshape(-1, self._width)
-        new = (first_rows < 0) & found.any(axis=0)
-        first_rows[new] = self._rows + found[:, new].argmax(axis=0)
+        return (
+            f"{cell!r} is not a number where the decimal mark is {self.mark!r}. "
+            "Use one mark throughout, and name it with --decimal point or --decimal comma."
+        )
 
 
-def _mask(flags: pa.Array) -> np.ndarray:
-    return flags.to_numpy(zero_copy_only=False)
+def _decimal_mark(cells: pa.Array, usual: str) -> str:
+    """The mark of most numbers that can be read in one way only."""
+    other = spelling.OTHER_MARK[usual]
+    if not pc.any(pc.match_substring(cells, other)).as_py():
+        return usual
+    fitting = {mark: _matches(cells, spelling.number_pattern(mark)).sum() for mark in ".,"}
+    return other if fitting[other] > fitting[usual] else usual
+
+
+def _floats(cells: pa.Array, mark: str) -> np.ndarray:
+    if mark == ",":  # the semicolon keeps a point from being read as the decimal mark
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", ";"), ",", ".")
+    return cells.cast(pa.float64()).to_numpy()
 
 
 def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
     return _mask(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
 
-def _without(cells: pa.Array, pattern: str) -> pa.Array:
-    return pc.replace_substring_regex(cells, pattern, "")
-
-
-def _floats(cells: pa.Array) -> np.ndarray:
-    return cells.cast(pa.float64()).to_numpy()
+def _mask(flags: pa.Array) -> np.ndarray:
+    return flags.to_numpy(zero_copy_only=False)

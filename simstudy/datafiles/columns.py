@@ -1,7 +1,9 @@
 """What a column that is not stored as numbers holds: numbers, categories, IDs or dates."""
 
 import re
+import shlex
 import unicodedata
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,8 @@ from simstudy.datafiles.table import folded, quoted
 from simstudy.errors import InputError
 
 MAX_LEVELS = 1000
-LEAVE_OUT = "Leave it out of the predictors (--exclude on the command line)"
+# Hundreds of levels are for short tables: each level takes 8 bytes a row, in several copies.
+_MANY_LEVELS, MAX_INDICATOR_CELLS = 100, 5 * 10**7
 
 # Up to so many levels, "10 mg" is a dose group and a rare level is not an ID.
 _FEW_LEVELS = 10
@@ -35,8 +38,23 @@ def cell_place(index: pd.Index, row: int, name: object) -> str:
     return f"{unit} {index[row]}, column {name!r}"
 
 
+def leave_out(names: Iterable[Hashable]) -> str:
+    """The advice to leave columns out, with the option to paste."""
+    texts = list(map(str, names))
+    groups = [",".join(text for text in texts if "," not in text), *(t for t in texts if "," in t)]
+    options = " ".join(f"--exclude {shlex.quote(group)}" for group in groups if group)
+    them = "them" if len(texts) > 1 else "it"
+    return f"Leave {them} out of the predictors; on the command line, add {options}"
+
+
+def level_key(level: object) -> tuple[float, str, str]:
+    """Sorts numbers by value and then words, letter case aside."""
+    text = str(level)
+    return float(text) if _PLAIN.fullmatch(text) else np.inf, text.casefold(), text
+
+
 class TextColumn:
-    """A column as its distinct values, in order of appearance, and each row's code (-1: blank)."""
+    """A column as its distinct values, and each row's code (-1: blank)."""
 
     def __init__(self, column: pd.Series) -> None:
         self.name = column.name
@@ -44,7 +62,7 @@ class TextColumn:
         self._is_time = column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype)
         self._is_declared = isinstance(column.dtype, pd.CategoricalDtype)
         try:
-            codes, values = pd.factorize(column)
+            codes, values = pd.factorize(column, sort=self._is_declared)
         except (TypeError, NotImplementedError):
             raise InputError(
                 f"Column {self.name!r} holds lists or other objects. Give it one value a cell."
@@ -62,7 +80,7 @@ class TextColumn:
         plain = self._matching(_PLAIN)
         if plain.all():
             return np.array([*map(float, self.levels), np.nan])[self.codes]
-        numeric = np.array([is_number(level) for level in self.levels])
+        numeric = np.array([bool(is_number(level)) for level in self.levels])
         measured = self._matching(_MEASUREMENT)
         if (
             self._is_most(numeric)
@@ -71,7 +89,7 @@ class TextColumn:
             or (self._is_most(measured) and (len(self.levels) > _FEW_LEVELS or not as_predictor))
         ):
             stray = int(np.argmin(plain if numeric.all() else numeric))
-            remedy = "Write a plain number there, or leave the cell empty if the value is missing."
+            remedy = "Write a plain number there or, if it means missing, name it with --missing."
             if as_predictor and len(self.levels) <= _FEW_LEVELS:
                 remedy += " If the column holds categories, write them all as words."
             raise InputError(
@@ -80,41 +98,36 @@ class TextColumn:
         return None
 
     def order(self) -> list[int]:
-        by_value = self._matching(_PLAIN).all()
-        return sorted(
-            range(len(self.levels)),
-            key=lambda at: (
-                float(self.levels[at]) if by_value else 0,
-                self.levels[at].casefold(),
-                self.levels[at],
-            ),
-        )
+        """The levels in a categorical's own order, or else sorted. The first is the reference."""
+        positions = list(range(len(self.levels)))
+        if self._is_declared:
+            return positions
+        return sorted(positions, key=lambda at: (self.levels[at].casefold(), self.levels[at]))
 
     def indicators(self) -> tuple[np.ndarray, list[str]]:
-        """A 0/1 column and its name for each level but the first in sorted order."""
-        self._require_categories()
+        """A 0/1 column and its name for each level but the first."""
         order = self.order()
         # A lone level stays, so that it is reported as constant and does not just vanish.
         kept = order[1:] or order
         return self.codes[:, None] == kept, [f"{self.name}={self.levels[at]}" for at in kept]
 
-    def _require_categories(self) -> None:
+    def require_categories(self) -> None:
         count, rows = len(self.levels), len(self.codes)
         example = f"such as {quoted(self.levels[0])}"
         if self._is_time or (not self._is_declared and self._is_most(self._matching(_DATE))):
             raise InputError(
-                f"Column {self.name!r} holds dates or times, {example}. {LEAVE_OUT}, "
-                "or turn it into a number, such as days since the start."
+                f"Column {self.name!r} holds dates or times, {example}. To use them, turn them "
+                "into numbers, such as days since the start."
             )
         if count == rows > 2 or count > max(_FEW_LEVELS, rows / 2):
             raise InputError(
                 f"Column {self.name!r} looks like an ID: it has {count} different values, "
-                f"{example}, in {rows} rows. {LEAVE_OUT}."
+                f"{example}, in {rows} rows."
             )
-        if count > MAX_LEVELS:
+        if count > (limit := min(MAX_LEVELS, max(_MANY_LEVELS, MAX_INDICATOR_CELLS // rows))):
             raise InputError(
-                f"Column {self.name!r} has {count:,} categories, and the limit is {MAX_LEVELS:,}. "
-                f"{LEAVE_OUT}, or merge categories."
+                f"Column {self.name!r} has {count:,} categories, and with {rows:,} rows the limit "
+                f"is {limit:,}. To use it, merge categories."
             )
         if not self._is_declared:
             self._require_one_spelling()
@@ -127,7 +140,7 @@ class TextColumn:
         for at in np.flatnonzero(self._matching(_PLACEHOLDER) | dashes)[:1].tolist():
             raise InputError(
                 f"{self._place(at)}: {quoted(self.levels[at])} seems to stand for a missing value. "
-                "Leave the cell empty or, if it is a category, give it a name."
+                "Name it with --missing or, if it is a category, write it as a word."
             )
 
     def _require_one_spelling(self) -> None:

@@ -1,37 +1,71 @@
 """Which of a file's first rows names the columns."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
 from statistics import median_high
 from typing import NamedTuple
 
-from simstudy.datafiles.spelling import MISSING, is_number
-from simstudy.datafiles.table import JOINER, Row, quoted
+from simstudy.datafiles.missing import MISSING
+from simstudy.datafiles.spelling import is_number
+from simstudy.datafiles.table import Row, quoted
 from simstudy.errors import InputError
 
-# So many cells at the start of a row are enough to tell names from data.
-_CELLS_JUDGED = 200
+# So many rows, and so many cells at the start of each, are enough to tell names from data.
+_ROWS_JUDGED, _CELLS_JUDGED = 100, 200
+_CELLS_HELD = 2**17
 
 
-@dataclass(frozen=True)
-class Header:
-    position: int  # among the rows given
+class Header(NamedTuple):
+    place: str
+    cells: list[str]  # as written
     names: list[str]  # up to the last that is not blank
+    has_title: bool
     lacks_corner: bool  # as from R's write.table; `names` then starts with a blank
 
 
-class _Shape(NamedTuple):
-    cells: list[str]
-    filled: int
-    numbers: int
-    width: int
-    extent: int  # the width without trailing blanks
+class _Shape:
+    def __init__(self, row: Row) -> None:
+        self.number, cells = row
+        self.cells = [cell.strip() for cell in cells[:_CELLS_JUDGED]]
+        self.filled = sum(map(bool, self.cells))
+        # Several numbers share a cell where the separator was mistaken.
+        self.numbers = sum(all(map(is_number, cell.split())) for cell in self.cells if cell)
+        self.width = len(cells)
+        self.extent = next(at + 1 for at in reversed(range(len(cells))) if cells[at].strip())
 
 
-def find_header(rows: list[Row], unit: str, sep: str | None) -> Header:
-    """Find the header among the first rows that are not blank."""
-    if not rows:
-        raise InputError("it is empty. Save a table in it, with a header row of column names.")
-    shapes = [_shape(row) for row in rows]
+def find_header(
+    rows: Iterator[Row], unit: str, sep: str | None, *, is_first: bool
+) -> tuple[Header, Iterator[Row]]:
+    """The header among `rows`, of which none is blank, and the rows under it."""
+    head = list(islice(rows, 3))
+    if not head:
+        remedy = "Skip fewer rows" if is_first else "Save a table in it, with a header row"
+        raise InputError(f"it is empty. {remedy}.")
+    while len(head) < _ROWS_JUDGED and (row := next(rows, None)):
+        head.append(row)
+        if sum(len(cells) > _CELLS_JUDGED for _, cells in head) * len(row[1]) > _CELLS_HELD:
+            break
+    shapes = [_Shape(row) for row in head]
+    position = 0 if is_first else _position(shapes, unit, sep)
+    header, below, (number, cells) = shapes[position], shapes[position + 1 :], head[position]
+    names = [" ".join(name.split()) for name in cells[: header.extent]]
+    if sep and len(names) == 1 and re.search("[,;|]", names[0]):
+        raise InputError(
+            f"line {number} is one cell, {quoted(names[0])}. Name the separator with --sep."
+        )
+    lacks_corner = (
+        bool(names[0] and below)
+        and median_high(shape.width for shape in below) == header.width + 1
+        and median_high(shape.extent for shape in below) == header.extent + 1
+    )
+    names = ["", *names] if lacks_corner else names
+    found = Header(f"{unit} {number}", cells, names, position > 0, lacks_corner)
+    return found, chain(head[position + 1 :], rows)
+
+
+def _position(shapes: list[_Shape], unit: str, sep: str | None) -> int:
     body = shapes[len(shapes) // 2 :]
     filled = median_high(shape.filled for shape in body)
     width = median_high(shape.width for shape in body)
@@ -46,42 +80,17 @@ def find_header(rows: list[Row], unit: str, sep: str | None) -> Header:
     levels = {pair for shape in shapes[first_data:] for pair in enumerate(shape.cells) if pair[1]}
     wordy = [at for at in wordy if levels.isdisjoint(enumerate(shapes[at].cells))] or wordy[:1]
     if wordy and sep == " ":  # a title may have as many words as there are columns
-        position = max(wordy, key=lambda at: (_fits(shapes[at], width), at))
-    elif wordy:
-        position = max(wordy, key=lambda at: _likeness(shapes[at], width, rows[at].number - at))
-    else:
-        position = wide[0]
-        if shapes[position].numbers and not _has_numbered_names(shapes[position:]):
-            shown = quoted(" ".join(shapes[position].cells))
-            raise InputError(
-                f"{unit} {rows[position].number} holds data ({shown}) and no {unit} above it names "
-                "the columns. Add a header row"
-                + (
-                    " or, if there is one, name the separator with --sep."
-                    if unit == "line"
-                    else "."
-                )
-            )
-
-    header, below = shapes[position], shapes[position + 1 :]
-    names = [" ".join(name.split()) for name in rows[position].cells()[: header.extent]]
-    lacks_corner = (
-        bool(names[0] and below)
-        and median_high(shape.width for shape in below) == header.width + 1
-        and median_high(shape.extent for shape in below) == header.extent + 1
-    )
-    return Header(position, ["", *names] if lacks_corner else names, lacks_corner)
-
-
-def _shape(row: Row) -> _Shape:
-    cells = [cell.strip() for cell in row.joined.split(JOINER, _CELLS_JUDGED)[:_CELLS_JUDGED]]
-    return _Shape(
-        cells,
-        filled=sum(map(bool, cells)),
-        numbers=sum(map(is_number, cells)),
-        width=row.joined.count(JOINER) + 1,
-        extent=row.joined.rstrip(JOINER + " \t\u00a0").count(JOINER) + 1,
-    )
+        return max(wordy, key=lambda at: (_fits(shapes[at], width), at))
+    if wordy:
+        return max(wordy, key=lambda at: _likeness(shapes[at], width, shapes[at].number - at))
+    first = shapes[wide[0]]
+    if first.numbers and not _has_numbered_names(shapes[wide[0] :]):
+        raise InputError(
+            f"it has no header: {unit} {first.number} holds data ({quoted(' '.join(first.cells))}) "
+            f"and no {unit} above it names the columns. Add a header row or, if there is one, give "
+            f"--skip-rows with the number of {unit}s above it{', or --sep' if sep else ''}."
+        )
+    return wide[0]
 
 
 def _spans_table(shape: _Shape, filled: int) -> bool:

@@ -6,41 +6,50 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from simstudy.datafiles.columns import LEAVE_OUT, TextColumn, cell_place
-from simstudy.datafiles.table import quoted, require_distinct
+from simstudy.datafiles.columns import TextColumn, cell_place, leave_out
+from simstudy.datafiles.table import MAX_CELLS, quoted, require_distinct
 from simstudy.errors import InputError
 
-# "ID", "patient_id", "PatientID" and "subject no", but not "lipid" or "URIC_ACID".
+# "ID", "idnum", "patient_id", "PatientID" and "subject no", but not "lipid" or "URIC_ACID".
 _ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?id|mrn|seqn|eid|(study|pat|u?subj)[\W_]?(id|no\.?|nr|number)"
-    r"|(patient|subject|participant|sample|record|case)[\W_]?(id|no\.?|nr|number)?)"
+    r"(?i:(.*[\W_])?id([\W_]?(no\.?|nr|num|number|code))?|id[\W_].*|mrn|seqn|[ep]id|subj"
+    r"|(study|pat|u?subj|person|respondent|serial)[\W_]?(id|no\.?|nr|num|number)"
+    r"|(patient|subject|participant|sample|record|case)[\W_]?(id|no\.?|nr|num|number)?)"
     r"|.*[a-z]I[Dd]"
 )
 # These name an ID only over a count of the rows. R calls a saved column of row numbers X.
 _COUNTER_NAME = re.compile(r"(?i:n[or]\.?|num(ber)?|#|index|idx|obs|row|unnamed: .*)|X(\.\d)?")
 _FEW_IDS = 10
+_PROBLEMS_SHOWN = 12
 
 
 def has_id_name(name: Hashable) -> bool:
     return bool(_ID_NAME.fullmatch(str(name)))
 
 
-def missing_rows(frame: pd.DataFrame) -> np.ndarray:
-    """Whether each row has a missing value. Blank text is one."""
-    missing = frame.isna().to_numpy(dtype=bool).any(axis=1)
+def missing_cells(frame: pd.DataFrame) -> np.ndarray:
+    """Whether each cell is missing. Blank text is."""
+    missing = frame.isna().to_numpy(dtype=bool, copy=True)
     for at in _positions_outside(frame, "biufmM"):
-        missing |= TextColumn(frame.iloc[:, at]).codes < 0
+        missing[:, at] = TextColumn(frame.iloc[:, at]).codes < 0
     return missing
 
 
-def encode(frame: pd.DataFrame) -> tuple[np.ndarray, list[Hashable]]:
+def missing_rows(frame: pd.DataFrame) -> np.ndarray:
+    return np.asarray(missing_cells(frame).any(axis=1))
+
+
+def encode(frame: pd.DataFrame, *, chosen: bool = False) -> tuple[np.ndarray, list[Hashable]]:
     """The predictors and their names, with indicators named `column=level` for categories.
 
-    The frame has no missing values. The matrix may be a read-only view of it.
+    The frame has no missing values. The matrix may be a read-only view of it. Where the user has
+    `chosen` the columns, none is refused for its name.
     """
-    matrix, categories = _split(frame, "biuf", as_predictors=True)
+    if not chosen:
+        refuse_numeric_ids(frame)
+    matrix, categories = _predictors(frame, {})
     _refuse_cells(~np.isfinite(matrix), matrix, frame)
-    names = _checked_names(frame, matrix)
+    names = _distinct_names(frame)
     if not categories:
         return matrix, names
 
@@ -58,36 +67,38 @@ def encode(frame: pd.DataFrame) -> tuple[np.ndarray, list[Hashable]]:
 
 
 def encode_if_plain(frame: pd.DataFrame) -> tuple[np.ndarray, list[Hashable]] | None:
-    """`encode` with one look at the frame, if it holds finite numbers throughout."""
+    """`encode` with one look at the chosen columns, if they hold finite numbers throughout."""
     if _positions_outside(frame, "biuf"):
         return None
     matrix = frame.to_numpy(dtype=float)
-    return (matrix, _checked_names(frame, matrix)) if np.isfinite(matrix).all() else None
+    return (matrix, _distinct_names(frame)) if np.isfinite(matrix).all() else None
 
 
-def _checked_names(frame: pd.DataFrame, matrix: np.ndarray) -> list[Hashable]:
+def _distinct_names(frame: pd.DataFrame) -> list[Hashable]:
     names = frame.columns.tolist()
     if not frame.columns.is_unique:
         require_distinct(names)
-    _refuse_numeric_ids(matrix, names)
     return names
 
 
 def reference_levels(frame: pd.DataFrame) -> list[str]:
     """What the indicators of `encode` are measured against."""
-    _, categories = _split(frame, "biuf", as_predictors=True)
+    _, categories = _predictors(frame, {})
     varied = [column for column in categories.values() if len(column.levels) > 1]
     return [f"{column.name}={column.levels[column.order()[0]]}" for column in varied]
 
 
 def numeric_columns(frame: pd.DataFrame) -> np.ndarray:
     """The responses, with NaN for missing values. The matrix may be a read-only view."""
-    matrix, categories = _split(frame, "iuf", as_predictors=False)
-    for column in categories.values():
-        raise InputError(
-            f"Column {column.name!r} holds values such as {quoted(column.levels[0])}, but the test "
-            "assumes a Gaussian (numeric, continuous) response. Choose a column of measurements."
-        )
+    matrix, others = _split(frame, "iuf")
+    for at, column in others.items():
+        if (values := column.numbers(as_predictor=False)) is None:
+            raise InputError(
+                f"Column {column.name!r} holds values such as {quoted(column.levels[0])}, but the "
+                "test assumes a Gaussian (numeric, continuous) response. Choose a column of "
+                "measurements."
+            )
+        matrix[:, at] = values
     _refuse_cells(np.isinf(matrix), matrix, frame)
     return matrix
 
@@ -99,24 +110,42 @@ def _positions_outside(frame: pd.DataFrame, kinds: str) -> list[int]:
     return [at for at, dtype in enumerate(dtypes) if dtype in other] if other else []
 
 
-def _split(
-    frame: pd.DataFrame, kinds: str, *, as_predictors: bool
-) -> tuple[np.ndarray, dict[int, TextColumn]]:
-    """The frame as numbers, and the columns of words, which are 0 (or NaN) in the matrix."""
+def _split(frame: pd.DataFrame, kinds: str) -> tuple[np.ndarray, dict[int, TextColumn]]:
+    """The columns of NumPy's `kinds` in a matrix, and the others, which are NaN in the matrix."""
     others = _positions_outside(frame, kinds)
     if not others:
         return frame.to_numpy(dtype=float), {}
     numeric = np.delete(np.arange(frame.shape[1]), others)
-    matrix = np.empty(frame.shape)
+    matrix = np.full(frame.shape, np.nan)
     matrix[:, numeric] = frame.iloc[:, numeric].to_numpy(dtype=float, na_value=np.nan)
+    columns = {at: TextColumn(frame.iloc[:, at]) for at in others}
+    return matrix, {at: column for at, column in columns.items() if column.levels}
+
+
+def _predictors(
+    frame: pd.DataFrame, problems: dict[Hashable, str]
+) -> tuple[np.ndarray, dict[int, TextColumn]]:
+    """The frame as numbers, and its categories. One error names every column that is neither."""
+    matrix, others = _split(frame, "biuf")
     categories = {}
-    for at in others:
-        column = TextColumn(frame.iloc[:, at])
-        values = column.numbers(as_predictor=as_predictors) if column.levels else np.nan
-        if values is None:
-            categories[at] = column
-            values = np.where(column.codes < 0, np.nan, 0)
-        matrix[:, at] = values
+    for at, column in others.items():
+        try:
+            if (values := column.numbers(as_predictor=True)) is None:
+                column.require_categories()
+                categories[at], values = column, np.where(column.codes < 0, np.nan, 0)
+            matrix[:, at] = values
+        except InputError as error:
+            problems[column.name] = str(error)
+    if problems:
+        raise InputError(
+            "\n".join([*list(problems.values())[:_PROBLEMS_SHOWN], leave_out(problems)])
+        )
+    if len(frame) * sum(len(column.levels) - 1 for column in categories.values()) > MAX_CELLS:
+        largest = max(categories.values(), key=lambda column: len(column.levels))
+        raise InputError(
+            f"The categories need more than {MAX_CELLS:,} cells of indicators; column "
+            f"{largest.name!r} has the most. {leave_out([largest.name])}"
+        )
     return matrix, categories
 
 
@@ -130,21 +159,28 @@ def _refuse_cells(bad: np.ndarray, matrix: np.ndarray, frame: pd.DataFrame) -> N
         )
 
 
-def _refuse_numeric_ids(matrix: np.ndarray, names: list[Hashable]) -> None:
+def refuse_numeric_ids(frame: pd.DataFrame) -> None:
     """Refuse many whole numbers under the name of an ID. Either alone may be a predictor."""
-    rows, first = len(matrix), matrix[0]
-    for at in (first == np.rint(first)).nonzero()[0].tolist() if rows > 2 else ():
-        is_counter = len(names) > 1 and _COUNTER_NAME.fullmatch(str(names[at]))
+    problems: dict[Hashable, str] = {}
+    numbers = frame.select_dtypes("number", exclude="timedelta")
+    first = numbers.iloc[:1].to_numpy(dtype=float, na_value=np.nan).ravel()
+    names = numbers.columns.tolist()
+    for at in np.flatnonzero((first == np.rint(first)) | np.isnan(first)).tolist():
+        is_counter = frame.shape[1] > 1 and _COUNTER_NAME.fullmatch(str(names[at]))
         if not (is_counter or has_id_name(names[at])):
             continue
-        values = np.unique(matrix[:, at])
-        many = (
-            len(values) == rows == np.ptp(values) + 1
-            if is_counter
-            else len(values) > min(rows - 1, _FEW_IDS)
-        )
-        if many and (values == np.rint(values)).all():
-            raise InputError(
+        column = numbers.iloc[:, at].dropna().to_numpy(dtype=float)
+        values, rows = np.unique(column), len(column)
+        if rows < 3 or (values != np.rint(values)).any():
+            continue
+        # A count has gaps where rows were left out, but still rises.
+        span = 1.5 * rows if rows > _FEW_IDS and (np.diff(column) > 0).all() else rows
+        counts_rows = len(values) == rows and np.ptp(values) < span
+        if counts_rows if is_counter else len(values) > min(rows - 1, _FEW_IDS):
+            problems[names[at]] = (
                 f"Column {names[at]!r} looks like an ID: it has {len(values):,} different whole "
-                f"numbers in {rows:,} rows. {LEAVE_OUT} or, if it is a measurement, rename it."
+                f"numbers in {rows:,} rows. If it is a measurement, rename it, or list it in "
+                "--predictors."
             )
+    if problems:
+        _predictors(frame, problems)  # raises, with what else is wrong

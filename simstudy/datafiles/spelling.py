@@ -1,39 +1,31 @@
-"""How numbers and missing values are written. The patterns suit both `re` and Arrow's RE2."""
+"""How numbers are written. The patterns suit both `re` and Arrow's RE2."""
 
 import re
 
-# "None", "Na" and "-" are not here: they are real categories, and sodium.
-MISSING = frozenset(
-    {"", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"}
-)
-
-_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
-_LEAD = r"[+-]?[1-9][0-9]{0,2}"
-_GAP = "[ '\u00a0\u202f\u2019]"
-
-PLAIN = rf"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}|(?i:inf|infinity))"
-# 1,5 or 1.234,5 or 1 234,5 or 1.234.567
-WITH_COMMA = (
-    rf"[+-]?[0-9]*,[0-9]+{_EXPONENT}|{_LEAD}(?:(?:\.|{_GAP})[0-9]{{3}})+,[0-9]+"
-    rf"|{_LEAD}(?:\.[0-9]{{3}}){{2,}}"
-)
-# 1,234.5 or 1 234.5 or 1,234,567 or 1 234
-GROUPED = (
-    rf"{_LEAD}(?:(?:(?:,|{_GAP})[0-9]{{3}})+\.[0-9]+|(?:,[0-9]{{3}}){{2,}}|(?:{_GAP}[0-9]{{3}})+)"
-)
-# 1,234 is a little over one, or a little over a thousand.
-AMBIGUOUS = rf"{_LEAD},[0-9]{{3}}"
-AMBIGUOUS_POINT = rf"{_LEAD}\.[0-9]{{3}}"
-GROUP_MARK_WITH_COMMA = rf"\.|{_GAP}"
-GROUP_MARK_WITH_POINT = rf",|{_GAP}"
 MINUS_SIGN = "\u2212"
+GAPS = " '\u00a0\u202f\u2019"  # between thousands, with either decimal mark
+OTHER_MARK = {".": ",", ",": "."}
 
-_ANY_NUMBER = re.compile(f"{PLAIN}|{WITH_COMMA}|{GROUPED}")
+_SIGN = f"[-+{MINUS_SIGN}]?"
+_LEAD = "[1-9][0-9]{0,2}"
 
 
-def is_number(cell: str) -> bool:
-    """Whether `cell` is a number, with either decimal mark."""
-    return _ANY_NUMBER.fullmatch(cell.replace(MINUS_SIGN, "-")) is not None
+def _ungrouped(mark: str) -> str:
+    digits = f"[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
+    return f"{_SIGN}(?:(?:{digits})(?:[eE]{_SIGN}[0-9]+)?|(?i:inf|infinity))"
+
+
+def number_pattern(mark: str) -> str:
+    """Numbers with this decimal mark, such as 1.5 and 1,234.5, or 1,5 and 1.234,5."""
+    grouped = f"{_SIGN}{_LEAD}(?:[{OTHER_MARK[mark]}{GAPS}][0-9]{{3}})+(?:[{mark}][0-9]+)?"
+    return f"{_ungrouped(mark)}|{grouped}"
+
+
+PLAIN = _ungrouped(".").replace(MINUS_SIGN, "")  # what `float` reads
+ANY_NUMBER = f"{number_pattern('.')}|{number_pattern(',')}"
+AMBIGUOUS = f"{_SIGN}{_LEAD}[.,][0-9]{{3}}"  # a little over one, or a little over a thousand
+
+is_number = re.compile(ANY_NUMBER).fullmatch
 
 
 def number_text(value: float) -> str:

@@ -1,7 +1,7 @@
-"""Rows of one sheet of a workbook."""
+"""One sheet of a workbook as a table."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from typing import IO
 
 from python_calamine import (
     CalamineError,
@@ -12,37 +12,42 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from simstudy.datafiles.grid import read_grid
+from simstudy.datafiles.options import ReadOptions
 from simstudy.datafiles.spelling import is_number, number_text
-from simstudy.datafiles.table import JOINER, Row
+from simstudy.datafiles.table import Table
 from simstudy.errors import InputError, nearest
 
 
-def open_sheet(path: Path, name: str | None) -> CalamineSheet:
+def read_workbook(file: IO[bytes], options: ReadOptions) -> Table:
     try:
-        # Given a file and not a name, the library goes by content and not by extension.
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            return _only_sheet(book) if name is None else _named_sheet(book, name)
+        with CalamineWorkbook.from_filelike(file) as book:
+            sheet = (
+                _only_sheet(book) if options.sheet is None else _named_sheet(book, options.sheet)
+            )
     except CalamineError as error:
         raise InputError(
-            f"it cannot be read as a workbook ({error}). Unpack it if it is an archive, "
-            "or save it again as xlsx or CSV, without a password."
+            f"it cannot be read as a workbook ({error}). "
+            "Save it again as xlsx or CSV, without a password."
         ) from None
-
-
-def sheet_rows(sheet: CalamineSheet) -> Iterator[Row]:
-    first = sheet.start[0] + 1 if sheet.start else 1
+    first, mark = sheet.start[0] + 1 if sheet.start else 1, options.decimal or "."
     # Without preserve_errors, #DIV/0! would pass for an empty cell.
-    rows: Sequence[Sequence[object]] = sheet.to_python(preserve_errors=True)
-    for number, cells in enumerate(rows, first):
-        yield Row(number, JOINER.join(map(_cell_text, cells)))
+    values: Sequence[Sequence[object]] = sheet.to_python(preserve_errors=True)
+    rows = (
+        (number, [_cell_text(cell, mark) for cell in cells])
+        for number, cells in enumerate(values, first)
+        if number > (options.skip_rows or 0)
+    )
+    notes = [f"The data are from sheet {sheet.name!r}."] if options.sheet is None else []
+    return read_grid(rows, None, options, notes)
 
 
-def _cell_text(cell: object) -> str:
+def _cell_text(cell: object, decimal_mark: str = ".") -> str:
     if isinstance(cell, float):
-        return number_text(cell)
+        return number_text(cell).replace(".", decimal_mark)
     if isinstance(cell, bool):
         return str(cell).upper()  # as the spreadsheet shows it, and saves it in a CSV
-    return cell.value if isinstance(cell, CellError) else str(cell).replace(JOINER, "")
+    return cell.value if isinstance(cell, CellError) else str(cell)
 
 
 def _named_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:

@@ -50,6 +50,12 @@ def inlined(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
+def summing(function: Function) -> Function:
+    """Like `routine`, for a sum that may be added up in any order, and so in vector registers."""
+    any_order = {"reassoc", "contract"}
+    return numba.njit(no_cpython_wrapper=True, fastmath=any_order, **_OPTIONS)(function)
+
+
 class _KernelCache(NullCache):
     """A file for each signature: machine code, behind a checksum of that code and its sources.
 

@@ -120,8 +120,8 @@ def test_names_stay_as_written(read, names):
 def test_missing_values_are_blank_in_numbers_and_in_text(read):
     result = read("a,g,y,z\n1,None,NA,\n,x,2,\n3,NA,.,\n4,None,5,\n")
     assert missing_rows(result.frame[["a", "g", "y"]]).tolist() == [True, True, True, False]
-    assert result.frame.dtypes[["a", "y", "z"]].eq("float64").all()
-    assert result.notes == ["Column 'z' has no values."]
+    assert result.frame.dtypes[["a", "y"]].eq("float64").all()
+    assert result.notes == ["Columns without values are set aside: z."]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,8 @@ def test_marks_between_thousands_are_read_where_they_are_clear(read, content):
         ("a,a,y\n1,2,3\n", {}, "2 columns are named 'a'"),
         ('a,y\n1,"2\n3,4\n', {}, "line 2 has a quotation mark"),
         ('a,y\n12,1\n"1,234",2\n', {}, "line 3, column 'a': '1,234' could be 1.234 or 1234"),
-        ("a;y\n1.234;2,5\n12;3,5\n", {}, "line 2, column 'y' has a decimal comma"),
+        ("a;y\n1.234;2,5\n12;3,5\n", {}, "line 2, column 'a': '1.234' could be.*--decimal"),
+        ("a;y\n1,5;2,5\n1.5;3,5\n", {}, "line 3, column 'a': '1.5' is not a number where"),
         (",a,y\np,1,2\nq,3,4\nTotal,4,6\n", {}, "line 4 is called 'Total'"),
         (",a,y\np,1,2\nq,3,4\nMean (n=2),2,3\nSD,1,1\n", {}, "line 4 is called 'Mean"),
         ("a,y\n1,2\n3,4\n5,1\n2,2\n\n11,9\n", {}, "line 7 holds the sum"),
@@ -214,7 +215,7 @@ def test_a_failed_formula_is_not_a_missing_value(workbook):
 
 def test_parquet_keeps_its_index_and_factors(tmp_path):
     saved = pd.DataFrame(CLEAN, index=["p", "q", "r"]).astype({"age": int})
-    saved["stage"] = pd.Categorical(["2", "10", "2"])
+    saved["stage"] = pd.Categorical(["2", "10", "2"], categories=["2", "10"])
     saved.to_parquet(tmp_path / "data")
     result = read_table(tmp_path / "data")
     assert result.frame[list(CLEAN)].to_dict("list") == CLEAN

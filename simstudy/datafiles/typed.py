@@ -1,0 +1,153 @@
+"""Columns that have types: in Parquet, Feather and Stata files, and Arrow and Polars tables."""
+
+import struct
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from simstudy.datafiles.columns import level_key
+from simstudy.datafiles.missing import Missing
+from simstudy.datafiles.table import (
+    LABEL_NAMES,
+    Table,
+    make_table,
+    require_distinct,
+    require_within_limit,
+)
+from simstudy.errors import InputError
+
+# Arrow's default limits on the size of the footer are too low for very wide tables.
+_FOOTER_LIMIT = 2**31 - 1
+# Arrow holds buffers for each column that it is reading, beside the values.
+_COLUMNS_AT_ONCE = 5000
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+
+
+def read_typed(file: IO[bytes], format: str, missing: Missing) -> Table:
+    try:
+        frame, saved_index = _READERS[format](file)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, struct.error) as error:
+        raise InputError(
+            f"it cannot be read as {format} ({str(error).strip()}). Copy or save it again."
+        ) from None
+    require_distinct([name.strip() for name in frame.columns.tolist()])
+    label_names = frame.columns.intersection([*LABEL_NAMES, "", *saved_index])
+    labels = {name: _text(frame.pop(name), Missing()) for name in label_names}
+    if frame.empty:
+        raise InputError("it holds no data. Save the table again.")
+    frame.index, frame.columns = (
+        pd.RangeIndex(1, len(frame) + 1, name="row"),
+        frame.columns.str.strip(),
+    )
+    texts = {
+        name: _text(frame[name], missing)
+        for name in frame.select_dtypes(exclude=["floating", *_INTEGERS])
+    }
+    numbers = frame.assign(**dict.fromkeys(texts, np.nan)).to_numpy(
+        float, copy=bool(missing.numbers)
+    )
+    if missing.numbers:
+        numbers[np.isin(numbers, missing.numbers)] = np.nan
+    texts = {name: cells for name, cells in texts.items() if pd.notna(cells).any()}
+    return make_table(
+        pd.DataFrame(numbers, frame.index, frame.columns, copy=False), texts, labels, []
+    )
+
+
+def as_pandas(given: Any) -> Any:
+    """A table or column of Arrow or Polars as a frame, and anything else as it is."""
+    if type(given).__module__.partition(".")[0] not in ("polars", "pyarrow"):
+        return given
+    if hasattr(given, "to_frame"):
+        given = given.to_frame()
+    if hasattr(given, "to_arrow"):
+        given = given.to_arrow()
+    if isinstance(given, pa.Array | pa.ChunkedArray):
+        return _arrow_frame(pa.table([given], ["0"])).set_axis([0], axis=1)
+    if isinstance(given, pa.Table | pa.RecordBatch):
+        return _arrow_frame(pa.table(given)).drop(columns=_saved_index(given.schema))
+    return given
+
+
+def _arrow_frame(table: pa.Table) -> pd.DataFrame:
+    described = (table.schema.pandas_metadata or {}).get("columns", [])
+    factors = {item["field_name"] for item in described if item["pandas_type"] == "categorical"}
+    columns, fields = table.columns, list(table.schema)
+    for at, field in enumerate(fields):
+        if pa.types.is_date(field.type):  # Python's dates have a narrower range
+            columns[at] = columns[at].cast(pa.string())
+        elif pa.types.is_timestamp(field.type):  # and so do its time zones
+            columns[at] = columns[at].cast(pa.timestamp(field.type.unit))
+        elif pa.types.is_decimal(field.type):
+            columns[at] = columns[at].cast(pa.string()).cast(pa.float64())
+    frame = pa.table(columns, table.column_names).to_pandas(use_threads=False)
+    for at, field in enumerate(fields):
+        if pa.types.is_dictionary(field.type):
+            if not (field.type.ordered or field.name in factors):  # the order is an accident
+                frame.isetitem(at, _sorted_levels(frame.iloc[:, at]))
+        elif field.name in factors:  # Parquet restores a categorical of words, not one of numbers
+            frame.isetitem(at, frame.iloc[:, at].convert_dtypes().astype("category"))
+    return frame
+
+
+def _sorted_levels(column: pd.Series) -> pd.Series:
+    return column.cat.reorder_categories(sorted(column.cat.categories, key=level_key))
+
+
+def _saved_index(schema: pa.Schema) -> list[str]:
+    """The columns that hold a pandas index. A RangeIndex is described by a dict, and has none."""
+    found = (schema.pandas_metadata or {}).get("index_columns", [])
+    return [name for name in found if isinstance(name, str) and name in schema.names]
+
+
+def _parquet(file: IO[bytes]) -> tuple[pd.DataFrame, list[str]]:
+    from pyarrow.parquet import ParquetFile
+
+    source = ParquetFile(
+        file, thrift_string_size_limit=_FOOTER_LIMIT, thrift_container_size_limit=_FOOTER_LIMIT
+    )
+    require_within_limit(source.metadata.num_rows * source.metadata.num_columns)
+    schema = source.schema_arrow
+    names = schema.names
+    parts = [
+        source.read(names[start : start + _COLUMNS_AT_ONCE], use_threads=False)
+        for start in range(0, len(names) or 1, _COLUMNS_AT_ONCE)
+    ]
+    columns = [column for part in parts for column in part.columns]
+    return _arrow_frame(pa.table(columns, schema=schema)), _saved_index(schema)
+
+
+def _feather(file: IO[bytes]) -> tuple[pd.DataFrame, list[str]]:
+    table = pa.ipc.open_file(file).read_all()
+    return _arrow_frame(table), _saved_index(table.schema)
+
+
+def _stata(file: IO[bytes]) -> tuple[pd.DataFrame, list[str]]:
+    """A variable is categorical if each of its values has a label; "1 low, 5 high" is a scale."""
+    frame = pd.read_stata(file, convert_categoricals=False)
+    file.seek(0)
+    for name, column in pd.read_stata(file).select_dtypes("category").items():
+        if all(isinstance(level, str) for level in column.cat.categories):
+            frame[name] = column
+    return frame, []
+
+
+_READERS = {"Parquet": _parquet, "Feather": _feather, "Stata": _stata}
+
+
+def _text(column: pd.Series, missing: Missing) -> Any:
+    try:
+        codes, values = pd.factorize(column, sort=column.dtype == "category")
+    except TypeError:
+        raise InputError(
+            f"column {column.name!r} holds lists or records. Save the table with one value a cell."
+        ) from None
+    levels = [None if (text := str(value).strip()) in missing.words else text for value in values]
+    cells = np.array([*levels, None], dtype=object)[codes]
+    # A factor stays one, with its own order, even if its levels are digits.
+    known = list(dict.fromkeys(filter(None, levels)))
+    return pd.Categorical(cells, known) if column.dtype == "category" else cells
