@@ -64,15 +64,9 @@ def new_curve(model: Likelihood, ridge: float, rounding: float, vanishing: float
     width, n = model.columns.shape
     most = min(width, model.n_free + MOST_ACTIVE, width if ridge else n + 1)
     now = np.array([(ridge, rounding, vanishing, 0, 0, 0, 0, 0, 0, 0)], _STATE)[0]
-    return Curve(
-        now,
-        np.zeros(width, np.int8),
-        *np.full((3, width), np.inf),
-        np.zeros(most, np.int64),
-        *np.zeros((5, most)),
-        np.empty((most, most)),
-        np.empty(n),
-    )
+    by_column = (np.zeros(width, np.int8), *np.full((3, width), np.inf))
+    by_position = (np.zeros(most, np.int64), *np.zeros((5, most)))
+    return Curve._make((now, *by_column, *by_position, np.empty((most, most)), np.empty(n)))
 
 
 @kernel
@@ -85,7 +79,9 @@ def advance(model: Likelihood, curve: Curve, target: float) -> int:
     good, overshot, longest = now.penalty, -1.0, math.inf
     _copy(curve.coefficients[: now.n_active], curve.last_good)
     for _ in range(_MOVES):
-        tolerance = _PRECISION * now.penalty + now.rounding
+        # Large coefficients cancel in the linear predictor, which then has fewer good digits.
+        size = math.sqrt(dot(curve.last_good[: now.n_active], curve.last_good) / len(model.eta))
+        tolerance = _PRECISION * now.penalty + now.rounding * (1 + size / 10)
         if not now.settled and not _correct(model, curve, tolerance / 10):
             longest = (good - now.penalty) / 4
             if longest < 1e-6 * good:
@@ -102,21 +98,25 @@ def advance(model: Likelihood, curve: Curve, target: float) -> int:
             continue
         good = now.penalty
         _accept(model, curve)
+        fastest, reach = _speed(model, curve)
+        if good < now.vanishing and good * fastest > _DIVERGING:
+            break
         if good <= target:
             return REACHED
         if now.slack <= tolerance:
             if curve.status[now.column] == ACTIVE:
                 _drop(curve)
-                return DROP
+                _copy(curve.coefficients[: now.n_active], curve.last_good)
+                # Between near copies the coefficient moves too fast to be caught at exactly zero.
+                if _correct(model, curve, tolerance / 10):
+                    return DROP
+                break
             if now.n_active == len(curve.active):
                 break
             if _enter(model, curve):
                 return ENTER
             overshot = -1.0
             continue
-        fastest, reach = _speed(model, curve)
-        if good < now.vanishing and good * fastest > _DIVERGING:
-            break
         aim = max(good - min(now.distance, reach, longest), target)
         if aim <= overshot < good:
             aim = overshot if good - overshot <= tolerance else (overshot + good) / 2
@@ -158,7 +158,7 @@ def _correct(model: Likelihood, curve: Curve, tolerance: float) -> bool:
             return False
         # One factor serves for as long as it keeps cutting the error quickly.
         if iteration == 0 or error <= tolerance or error > previous / 20:
-            rank = factorise(model, active, np.int64(0), now.ridge, COLLAPSED, curve.factor)
+            rank = factorise(model, active, 0, now.ridge, COLLAPSED, curve.factor)
             if rank < len(active):
                 return False
         if error <= tolerance:

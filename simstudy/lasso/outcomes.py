@@ -42,8 +42,8 @@ def check_outcome(family: str, y: np.ndarray, event: np.ndarray | None = None) -
 def _check_cases(y: np.ndarray) -> None:
     remedy = "Recode it to two values, or choose another family."
     _refuse(y, (y != 0) & (y != 1), "A binomial response must be 0 or 1", remedy)
-    _require_enough(np.count_nonzero(y), "rows with the event")
-    _require_enough(np.count_nonzero(y == 0), "rows without the event")
+    _require_enough(y > 0, "rows with the event")
+    _require_enough(y == 0, "rows without the event")
 
 
 def _check_counts(y: np.ndarray) -> None:
@@ -53,7 +53,7 @@ def _check_counts(y: np.ndarray) -> None:
     _refuse(y, y != np.rint(y), "Counts must be whole numbers", remedy)
     remedy = "Use the gaussian family on their logarithms."
     _refuse(y, y > _LARGEST_COUNT, f"Counts must be at most {_LARGEST_COUNT:g}", remedy)
-    _require_enough(np.count_nonzero(y), "rows with a count above zero")
+    _require_enough(y > 0, "rows with a count above zero")
     if y.min() == y.max():
         raise InputError(f"Every count is {y[0]:g}, so there is nothing to explain.")
 
@@ -65,7 +65,7 @@ def _check_times(time: np.ndarray, event: np.ndarray) -> None:
     _refuse(time, time < 0, "Times cannot be negative", remedy)
     remedy = "Use 1 for an event and 0 for a censored time."
     _refuse(event, (event != 0) & (event != 1), "The event indicator must be 0 or 1", remedy)
-    _require_enough(np.count_nonzero(event), "events (times that are not censored)")
+    _require_enough(event == 1, "events (times that are not censored)")
     if event[time >= time[event == 1].min()].all() and np.ptp(time[event == 1]) == 0:
         raise InputError(
             "Every event is at the same time and no row outlasts it, so the times rank nothing."
@@ -79,8 +79,8 @@ def _refuse(values: np.ndarray, wrong: np.ndarray, rule: str, remedy: str) -> No
         raise InputError(f"{rule}, but there is a value of {values[wrong][0]:g}{others}. {remedy}")
 
 
-def _require_enough(count: int, what: str) -> None:
-    if count < FEWEST_EVENTS:
+def _require_enough(rows: np.ndarray, what: str) -> None:
+    if (count := np.count_nonzero(rows)) < FEWEST_EVENTS:
         raise InputError(
             f"There are {'too few' if count else 'no'} {what}: {count}, where a test needs at"
             f" least {FEWEST_EVENTS}. Check how the outcome is coded, or use more rows."
