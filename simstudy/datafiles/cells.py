@@ -21,26 +21,28 @@ class Cells:
     def __init__(self, width: int, missing: Missing, decimal: str | None, usual: str) -> None:
         self.mark, self._is_told, self._usual = decimal, decimal is not None, usual
         self._missing, self._has_words = missing, np.zeros(width, dtype=bool)
+        self._is_bare = True  # every cell so far was a number and nothing else
         # A bytearray grows in place, where joining batches would need the memory twice.
         self._numbers = bytearray()
         self._words: list[pa.Array] = []
         self._positions: list[np.ndarray] = []
 
     def add(self, cells: pa.Array) -> None:
-        """Add whole rows of trimmed cells, one row after another."""
-        self.mark = self.mark or _decimal_mark(cells, self._usual)
-        present = ~_mask(pc.is_in(cells, pa.array(self._missing.words)))
-        values = np.full(len(cells), np.nan)
-        # Patterns are slow, so they are kept for the columns that need them.
-        plain = present & ~np.tile(self._has_words, len(cells) // len(self._has_words))
-        try:
-            values[plain] = _floats(cells.filter(plain), self.mark)
-        except pa.ArrowInvalid:
-            plain[:] = False
-        if (rest := np.flatnonzero(present & ~plain)).size:
-            self._add_by_pattern(cells.take(rest), rest, values, self.mark)
-        values[np.isin(values, self._missing.numbers)] = np.nan
-        self._numbers += values.data
+        """Add whole rows of cells, one row after another."""
+        if self.mark is None:
+            self.mark = _decimal_mark(pc.utf8_trim_whitespace(cells), self._usual)
+        # Each step is slower than the last, so it sees only the cells that need it.
+        values = _floats(cells, self.mark) if self._is_bare else None
+        if values is None:
+            self._is_bare, values = False, np.full(len(cells), np.nan)
+            cells = pc.utf8_trim_whitespace(cells)
+            rest = ~_mask(pc.is_in(cells, pa.array(self._missing.words)))
+            plain = rest & ~np.tile(self._has_words, len(cells) // len(self._has_words))
+            if (found := _floats(cells.filter(plain), self.mark)) is not None:
+                values[plain], rest = found, rest & ~plain
+            if rest.any():
+                self._add_by_pattern(cells.filter(rest), np.flatnonzero(rest), values, self.mark)
+        self._numbers += np.where(np.isin(values, self._missing.numbers), np.nan, values).data
 
     def _add_by_pattern(self, cells: pa.Array, at: np.ndarray, out: np.ndarray, mark: str) -> None:
         number = _matches(cells, spelling.number_pattern(mark))
@@ -97,10 +99,13 @@ def _decimal_mark(cells: pa.Array, usual: str) -> str:
     return other if fitting[other] > fitting[usual] else usual
 
 
-def _floats(cells: pa.Array, mark: str) -> np.ndarray:
+def _floats(cells: pa.Array, mark: str) -> np.ndarray | None:
     if mark == ",":  # the semicolon keeps a point from being read as the decimal mark
         cells = pc.replace_substring(pc.replace_substring(cells, ".", ";"), ",", ".")
-    return cells.cast(pa.float64()).to_numpy()
+    try:
+        return cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
 
 
 def _matches(cells: pa.Array, pattern: str) -> np.ndarray:

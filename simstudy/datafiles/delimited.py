@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, TextIO
 
 from simstudy.datafiles.table import Row
@@ -40,7 +40,7 @@ def open_text(file: IO[bytes], encoding: str | None) -> TextIO:
 
 
 def detect_separator(file: TextIO, skipped: int) -> str:
-    starts = (line[:300].rstrip(" \n") for line in _lines(file, skipped, None))
+    starts = (line[:300].rstrip(" ") for _, line in _lines(file, skipped, None))
     sample = "\n".join(islice(filter(str.strip, starts), 25))
     file.seek(0)
     present = [sep for sep in ",;\t| " if sep in sample] or [","]
@@ -57,29 +57,35 @@ def detect_separator(file: TextIO, skipped: int) -> str:
 def text_rows(file: TextIO, skipped: int, sep: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     lines = _lines(file, skipped, sep)
-    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True)
-    number = skipped + 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = skipped + reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"line {number} has a quotation mark that does not close at the end of its cell. "
-            f"Mend the quotes or, if {sep!r} is not the separator, give --sep."
-        ) from None
+    for number, line in lines:
+        if '"' not in line:  # three times as fast as the csv module, on long numbers
+            yield number, line.split(None if sep == " " else sep)
+            continue
+        # A quoted cell may go on over further lines, which the reader then takes.
+        source = chain([line + "\n"], (later + "\n" for _, later in lines))
+        try:
+            yield (
+                number,
+                next(csv.reader(source, delimiter=sep, skipinitialspace=True, strict=True)),
+            )
+        except csv.Error:
+            raise InputError(
+                f"line {number} has a quotation mark that does not close at the end of its cell. "
+                f"Mend the quotes or, if {sep!r} is not the separator, give --sep."
+            ) from None
 
 
-def _lines(file: TextIO, skipped: int, sep: str | None) -> Iterator[str]:
+def _lines(file: TextIO, skipped: int, sep: str | None) -> Iterator[tuple[int, str]]:
     # A spreadsheet that took the file for another kind of CSV pads lines with its own separator.
-    padding = " \n" + ",;".replace(sep, "") if sep else ""
-    for line in islice(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), skipped, None):
+    padding = " \n" + ",;".replace(sep or ",;", "")
+    lines = enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1)
+    for number, line in islice(lines, skipped, None):
         if "\0" in line:
             raise InputError(_NOT_TEXT)
         if len(line) == MAX_LINE_CHARACTERS:
             raise InputError(
-                f"a line has {MAX_LINE_CHARACTERS:,} characters or more. "
+                f"line {number} has {MAX_LINE_CHARACTERS:,} characters or more. "
                 "Split the columns among several files."
             )
         line = line.removeprefix("\ufeff")  # the byte-order mark
-        yield (line.replace("\t", " ") if sep == " " else line).rstrip(padding) + "\n"
+        yield number, (line.replace("\t", " ") if sep == " " else line).rstrip(padding)

@@ -7,7 +7,6 @@ from itertools import chain, islice
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from simstudy.datafiles.cells import Cells
 from simstudy.datafiles.header import Header, find_header
@@ -58,10 +57,10 @@ def read_grid(
         require_within_limit(len(numbers) * width)
         for at, values in labels.items():
             values += [cells[at].strip() for _, cells in batch]
-        flat = pa.array(list(chain.from_iterable(cells for _, cells in batch)), pa.large_string())
+        flat = pa.array([cells for _, cells in batch], pa.list_(pa.large_string())).flatten()
         if len(names) < width:
             flat = flat.take((width * np.arange(len(batch))[:, None] + data_columns).ravel())
-        store.add(pc.utf8_trim_whitespace(flat))
+        store.add(flat)
     if not numbers:
         raise InputError(f"there are no data under the header on {header.place}. Add the rows.")
 

@@ -7,13 +7,15 @@ from statistics import median_high
 from typing import NamedTuple
 
 from simstudy.datafiles.missing import MISSING
-from simstudy.datafiles.spelling import is_number
+from simstudy.datafiles.spelling import ANY_NUMBER, is_number
 from simstudy.datafiles.table import Row, quoted
 from simstudy.errors import InputError
 
 # So many rows, and so many cells at the start of each, are enough to tell names from data.
 _ROWS_JUDGED, _CELLS_JUDGED = 100, 200
 _CELLS_HELD = 2**17
+# Several numbers share a cell where the separator was mistaken.
+_NUMBERS = re.compile(rf"{ANY_NUMBER}|[-+.\d]*\d(?:\s+[-+.\d]*\d)+")
 
 
 class Header(NamedTuple):
@@ -29,8 +31,7 @@ class _Shape:
         self.number, cells = row
         self.cells = [cell.strip() for cell in cells[:_CELLS_JUDGED]]
         self.filled = sum(map(bool, self.cells))
-        # Several numbers share a cell where the separator was mistaken.
-        self.numbers = sum(all(map(is_number, cell.split())) for cell in self.cells if cell)
+        self.numbers = sum(bool(_NUMBERS.fullmatch(cell)) for cell in self.cells)
         self.width = len(cells)
         self.extent = next(at + 1 for at in reversed(range(len(cells))) if cells[at].strip())
 

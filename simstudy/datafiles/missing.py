@@ -75,7 +75,7 @@ def _lies_apart(code: float, times: int, others: np.ndarray) -> bool:
     gap, spread = abs(others[0] - code), abs(others[-1] - others[0])
     if code < 0 <= others[0]:  # the only negative value needs less of a gap
         spacing = np.median(np.diff(others[:6]))
-        repeated = times > 1 and len(others) >= 10 and gap * times > 10 * spacing
+        repeated = times > 1 and len(others) >= 10 and gap * times > 20 * spacing
         return gap > 2 * spacing and (repeated or (code < -1 and gap > spread) or code <= -999)
     # A long tail can end on 99 by chance, but seldom twice, or ten times as far out as the rest.
     return abs(code) > 1 and gap > (3 if times > 1 else 10) * spread

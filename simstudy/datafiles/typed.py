@@ -67,41 +67,42 @@ def as_pandas(given: Any) -> Any:
     if hasattr(given, "to_arrow"):
         given = given.to_arrow()
     if isinstance(given, pa.Array | pa.ChunkedArray):
-        return _arrow_frame(pa.table([given], ["0"])).set_axis([0], axis=1)
+        return as_pandas(pa.table([given], [""])).set_axis([0], axis=1)
     if isinstance(given, pa.Table | pa.RecordBatch):
-        return _arrow_frame(pa.table(given)).drop(columns=_saved_index(given.schema))
+        frame, saved_index = _from_arrow(given.columns, given.schema)
+        return frame.drop(columns=saved_index, errors="ignore")
     return given
 
 
-def _arrow_frame(table: pa.Table) -> pd.DataFrame:
-    described = (table.schema.pandas_metadata or {}).get("columns", [])
+def _from_arrow(columns: list[Any], schema: pa.Schema) -> tuple[pd.DataFrame, list[str]]:
+    """A frame, and its columns that were a pandas index."""
+    saved, names = schema.pandas_metadata or {}, schema.names
+    described = saved.get("columns", [])
     factors = {item["field_name"] for item in described if item["pandas_type"] == "categorical"}
-    columns, fields = table.columns, list(table.schema)
-    for at, field in enumerate(fields):
-        if pa.types.is_date(field.type):  # Python's dates have a narrower range
+    kinds = {
+        at: column.type
+        for at, column in enumerate(columns)
+        if names[at] in factors or not pa.types.is_floating(column.type)
+    }
+    for at, kind in kinds.items():
+        if pa.types.is_date(kind):  # Python's dates have a narrower range
             columns[at] = columns[at].cast(pa.string())
-        elif pa.types.is_timestamp(field.type):  # and so do its time zones
-            columns[at] = columns[at].cast(pa.timestamp(field.type.unit))
-        elif pa.types.is_decimal(field.type):
+        elif pa.types.is_timestamp(kind):  # and so do its time zones
+            columns[at] = columns[at].cast(pa.timestamp(kind.unit))
+        elif pa.types.is_decimal(kind):
             columns[at] = columns[at].cast(pa.string()).cast(pa.float64())
-    frame = pa.table(columns, table.column_names).to_pandas(use_threads=False)
-    for at, field in enumerate(fields):
-        if pa.types.is_dictionary(field.type):
-            if not (field.type.ordered or field.name in factors):  # the order is an accident
-                frame.isetitem(at, _sorted_levels(frame.iloc[:, at]))
-        elif field.name in factors:  # Parquet restores a categorical of words, not one of numbers
+    frame = pa.table(columns, names).to_pandas(use_threads=False)
+    for at, kind in kinds.items():
+        if pa.types.is_dictionary(kind):
+            if not (kind.ordered or names[at] in factors):  # the order is an accident
+                levels = frame.iloc[:, at].cat
+                frame.isetitem(
+                    at, levels.reorder_categories(sorted(levels.categories, key=level_key))
+                )
+        elif names[at] in factors:  # Parquet restores a categorical of words, not one of numbers
             frame.isetitem(at, frame.iloc[:, at].convert_dtypes().astype("category"))
-    return frame
-
-
-def _sorted_levels(column: pd.Series) -> pd.Series:
-    return column.cat.reorder_categories(sorted(column.cat.categories, key=level_key))
-
-
-def _saved_index(schema: pa.Schema) -> list[str]:
-    """The columns that hold a pandas index. A RangeIndex is described by a dict, and has none."""
-    found = (schema.pandas_metadata or {}).get("index_columns", [])
-    return [name for name in found if isinstance(name, str) and name in schema.names]
+    # A RangeIndex is described by a dict, and has no column.
+    return frame, [name for name in saved.get("index_columns", []) if isinstance(name, str)]
 
 
 def _parquet(file: IO[bytes]) -> tuple[pd.DataFrame, list[str]]:
@@ -111,19 +112,16 @@ def _parquet(file: IO[bytes]) -> tuple[pd.DataFrame, list[str]]:
         file, thrift_string_size_limit=_FOOTER_LIMIT, thrift_container_size_limit=_FOOTER_LIMIT
     )
     require_within_limit(source.metadata.num_rows * source.metadata.num_columns)
-    schema = source.schema_arrow
-    names = schema.names
-    parts = [
-        source.read(names[start : start + _COLUMNS_AT_ONCE], use_threads=False)
-        for start in range(0, len(names) or 1, _COLUMNS_AT_ONCE)
-    ]
-    columns = [column for part in parts for column in part.columns]
-    return _arrow_frame(pa.table(columns, schema=schema)), _saved_index(schema)
+    schema, columns = source.schema_arrow, []
+    require_distinct(names := schema.names)
+    for start in range(0, len(names), _COLUMNS_AT_ONCE):
+        columns += source.read(names[start : start + _COLUMNS_AT_ONCE], use_threads=False).columns
+    return _from_arrow(columns, schema)
 
 
 def _feather(file: IO[bytes]) -> tuple[pd.DataFrame, list[str]]:
     table = pa.ipc.open_file(file).read_all()
-    return _arrow_frame(table), _saved_index(table.schema)
+    return _from_arrow(table.columns, table.schema)
 
 
 def _stata(file: IO[bytes]) -> tuple[pd.DataFrame, list[str]]:
