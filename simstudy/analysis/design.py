@@ -46,6 +46,7 @@ class Design:
                 "any covariates are fitted. More rows are needed."
             )
         X, lengths, sizes = _varying(X, "predictors", intercept)
+        spreads = lengths / math.sqrt(self.n - intercept)
         reasons = dict.fromkeys((lengths == 0).nonzero()[0].tolist(), "constant")
         if covariates is not None and self.covariate_rank:
             adjusted = X if adjust else X.copy()
@@ -72,6 +73,7 @@ class Design:
         self.lengths, self._sizes = lengths / self.divisors, sizes / self.divisors
         X /= self.divisors
         self.X, self.names = X, names
+        self.spreads = spreads[kept]  # the standard deviations of the user's columns
 
     def set_aside_note(self) -> str:
         return f"Set aside: {listed([f'{name} ({why})' for name, why in self.set_aside.items()])}."

@@ -1,69 +1,172 @@
-"""What `lasso_inference` returns."""
+"""What `lasso_inference` and `CovarianceResult.inference` return."""
 
-from typing import TYPE_CHECKING
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from simstudy.analysis.data import Data
+from simstudy.analysis.design import Design
 from simstudy.analysis.display import Page, number
-from simstudy.text import p_value_text
+from simstudy.analysis.frames import take_labels
+from simstudy.errors import InputError
+from simstudy.inference.intervals import Intervals, Noise
+from simstudy.text import counted, listed, p_value_text
 
 if TYPE_CHECKING:
     from simstudy.style import Figure
 
+_MOST_OUTCOMES_SHOWN = 20
 
-class InferenceResult:
-    """`table` has a row for each selected variable, on the scale of the user's columns."""
+
+class Selection(NamedTuple):
+    """How the model was chosen."""
+
+    words: str  # these follow "intervals"
+    allowed_for: str
+    penalty: float | None = None
+    entries: int | None = None
+
+
+def interval_table(design: Design, found: Intervals, **more: np.ndarray) -> pd.DataFrame:
+    """The intervals on the scale of the user's columns."""
+    divisors = design.divisors[found.variables]
+
+    def scaled(*names: str) -> dict[str, np.ndarray]:
+        return {name: getattr(found, name) / divisors for name in names}
+
+    return pd.DataFrame(
+        {
+            "variable": take_labels(design.names, found.variables),
+            **scaled("estimate"),
+            "p_value": np.exp(found.log_p),
+            **scaled("lower", "upper"),
+            **more,
+            "log10_p_value": found.log_p / math.log(10),
+            **scaled("naive_lower", "naive_upper", "limit_lower", "limit_upper"),
+        },
+        copy=False,
+    )
+
+
+class Effects(ABC):
+    """A table of effect sizes, which prints itself."""
+
+    def __init__(self, data: Data, table: pd.DataFrame, confidence: float) -> None:
+        self._data, self.table, self.confidence = data, table, confidence
+        self.n, self.predictors = data.design.n, data.design.names
+        self.set_aside = data.design.set_aside
+
+    @abstractmethod
+    def page(self) -> Page: ...
+
+    def extras(self) -> dict[str, Any]:
+        """What JSON output holds beside the table."""
+        names = "n", "predictors", "set_aside", "confidence"
+        return {name: getattr(self, name) for name in names}
+
+    def summary(self) -> str:
+        """All that `simstudy test` prints."""
+        return self.page().text()
+
+    __repr__ = summary
+
+    def _repr_html_(self) -> str:
+        return self.page().html()
+
+    def _spreads(self, variables: pd.Series) -> np.ndarray:
+        spreads = dict(zip(self.predictors, self._data.design.spreads, strict=True))
+        return np.array([spreads[name] for name in variables])
+
+
+class InferenceResult(Effects):
+    """Estimates, p-values and intervals that allow for the selection.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each selected variable, on the scale of the user's columns; with many outcomes,
+        a row for each outcome.
+    penalty, entries
+        What chose the model. The other is None.
+    sigma, df
+        As given, with df None; or from least squares on all predictors.
+    skipped : dict
+        Outcomes without a row, and why.
+    """
 
     def __init__(
         self,
         data: Data,
         table: pd.DataFrame,
-        penalty: float,
-        sigma: float,
-        df: int | None,
+        selection: Selection,
+        noise: Noise,
         confidence: float,
+        skipped: dict[Hashable, str] | None = None,
     ) -> None:
-        self._data, self.table = data, table
-        self.penalty, self.sigma, self.df, self.confidence = penalty, sigma, df, confidence
-        self.n, self.predictors = data.design.n, data.design.names
-        self.set_aside = data.design.set_aside
+        super().__init__(data, table, confidence)
+        self._selection, self.penalty, self.entries = selection, *selection[2:]
+        self.sigma: Any = noise.sigma
+        self.df = None if noise.df == math.inf else int(noise.df)
+        self.robust, self.skipped = noise.robust, skipped or {}
+
+    def extras(self) -> dict[str, Any]:
+        names = "sigma", "df", "penalty", "entries", "robust", "skipped"
+        return super().extras() | {name: getattr(self, name) for name in names}
 
     def plot(self) -> "Figure":
         """Draw the intervals beside the naive ones."""
         from simstudy.analysis.forest_figure import forest_figure
 
-        return forest_figure(self.table, self.penalty, self.confidence)
+        if self._data.many:
+            raise InputError("plot() draws one outcome. Analyse that one alone.")
+        title = f"{100 * self.confidence:g}% intervals {self._selection.words}"
+        return forest_figure(self.table, self._spreads(self.table["variable"]), title)
 
     def about(self) -> list[str]:
-        """Which columns and rows were used, and how sigma was treated."""
-        sigma = f"sigma = {self.sigma:.4g}, as given."
-        if self.df is not None:
-            sigma = f"sigma is unknown: the exact t form is used, on {self.df} df."
-        return [*self._data.describe(), sigma, f"Penalty: {self.penalty:.6g}."]
+        """Which columns and rows were used, and how the noise was treated."""
+        lines = self._data.describe()
+        if self.skipped:
+            reasons = [f"{name} {why}" for name, why in self.skipped.items()]
+            lines.append(f"Skipped {counted(len(reasons), 'outcome')}: {listed(reasons, 3)}.")
+        if self.df is None:
+            lines.append(f"sigma = {np.max(self.sigma):.4g}, as given.")
+        else:
+            on = "" if self._data.many else f", on {self.df} df"
+            lines.append(f"sigma is unknown: the exact t form is used{on}.")
+        return [*lines, f"Intervals {self._selection.words}."]
 
-    def summary(self) -> str:
-        return self._page().text()
-
-    __repr__ = summary
-
-    def _repr_html_(self) -> str:
-        return self._page().html()
-
-    def _page(self) -> Page:
-        table = self.table
+    def page(self) -> Page:
+        table, after = self.table, []
         if table.empty:
-            return Page(self.about(), {}, ["The lasso selects no variable at this penalty."])
+            return Page(self.about(), {}, ["This selects no variable."])
+        if self._data.many and len(table) > _MOST_OUTCOMES_SHOWN:
+            after.append(
+                f"Shown: the {_MOST_OUTCOMES_SHOWN} of {len(table):,} outcomes with the largest "
+                "r_squared. The table, and --format csv, hold them all."
+            )
+            table = table.nlargest(_MOST_OUTCOMES_SHOWN, "r_squared")
         columns = {
-            "variable": list(map(str, table["variable"])),
-            "estimate": list(map(number, table["estimate"])),
-            "p_value": list(map(p_value_text, table["log10_p_value"])),
-            "lower": list(map(number, table["lower"])),
-            "upper": list(map(number, table["upper"])),
+            name: list(map(str, table[name])) for name in ("outcome", "variable") if name in table
         }
-        after = [
+        columns["estimate"] = list(map(number, table["estimate"]))
+        columns["p_value"] = list(map(p_value_text, table["log10_p_value"]))
+        for name in table.columns.intersection(["lower", "upper", "r_squared"], sort=False):
+            columns[name] = list(map(number, table[name]))
+        noise = "They assume independent noise of equal variance."
+        if self.robust:
+            noise = "They also allow for unequal variances"
+            noise += "." if self._data.clusters is None else " and for the clusters."
+        after += [
             "estimate: least squares on the selected variables, in the units of your columns.",
-            f"p_value (two-sided) and the {100 * self.confidence:g}% interval allow for the "
-            "selection, if the penalty was chosen without looking at y.",
+            f"p_value (two-sided) and the {100 * self.confidence:g}% interval allow for "
+            f"{self._selection.allowed_for}. {noise}",
         ]
+        if self._data.many:
+            after.append("Neither is corrected for the number of outcomes.")
+        if (np.isinf(table["lower"]) & np.isinf(table["upper"])).any():
+            after.append("An endless interval: a tie decided the selection, so it has no limits.")
         return Page(self.about(), columns, after)

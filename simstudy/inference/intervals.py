@@ -1,98 +1,247 @@
-"""P-values and intervals for the coefficients that the lasso selects at one penalty."""
+"""Estimates, p-values and intervals for the variables that a path selects.
+
+Everywhere X and y are orthogonal to the intercept and any covariates, and the target is a
+coefficient of the least-squares fit on the selected columns.
+"""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from simstudy.inference.tails import log_truncated_tail
-from simstudy.lasso.compiled import kernel, routine
+from simstudy.errors import InputError
+from simstudy.inference.line_search import first_entry_stretches, same_set_stretches
+from simstudy.inference.pivot import ABOVE, BELOW, invert
+from simstudy.inference.sandwich import robust_errors
+from simstudy.lasso.records import ENTER, NO_RESIDUAL, SPANNED
+from simstudy.lasso.span import basis_of, residual_ss
+from simstudy.lasso.trace import Predictors
+from simstudy.text import counted
 
 
-class Selected(NamedTuple):
-    """Least squares on the selected columns, and how far each estimate can move."""
+class Noise(NamedTuple):
+    """What is known or estimated of the noise."""
 
+    sigma: float | np.ndarray
+    df: float  # infinite for a known sigma
+    nuisance: np.ndarray  # an orthonormal basis of the intercept and the covariates
+    robust: bool
+    clusters: np.ndarray | None  # a code for each row, from 0
+
+
+class Intervals(NamedTuple):
+    """Arrays with an entry for each selected column."""
+
+    variables: np.ndarray
     estimate: np.ndarray
-    unit_sd: np.ndarray  # the standard deviation at sigma = 1
-    below: np.ndarray  # down to its truncation limit
-    above: np.ndarray
+    log_p: np.ndarray  # two-sided
+    lower: np.ndarray
+    upper: np.ndarray
+    naive_lower: np.ndarray  # the textbook interval, which ignores the selection
+    naive_upper: np.ndarray
+    limit_lower: np.ndarray  # how far the estimate could move before the selection changed
+    limit_upper: np.ndarray
 
 
-def truncate(gram: np.ndarray, product: np.ndarray, coefficients: np.ndarray) -> Selected:
-    """Find the moves that keep the signs of the lasso's nonzero `coefficients`."""
-    covariance = np.linalg.inv(gram)
-    variance = covariance.diagonal()
-    # [i, j]: the share of coefficient j that is lost when estimate i falls by one.
-    rates = covariance / variance[:, None] / coefficients
-    with np.errstate(divide="ignore"):
-        below, above = 1 / np.maximum(rates, 0).max(axis=1), 1 / np.maximum(-rates, 0).max(axis=1)
-    return Selected(covariance @ product, np.sqrt(variance), np.abs(below), np.abs(above))
+NOTHING = Intervals(np.empty(0, int), *np.empty((8, 0)))
 
 
-def infer(
-    selected: Selected, sigma: float, df: float, confidence: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return two-sided log p-values, and lower and upper interval ends.
+def describe_noise(
+    X: np.ndarray,
+    y: np.ndarray,
+    sigma: float | None = None,
+    *,
+    robust: bool = True,
+    clusters: np.ndarray | None = None,
+    nuisance: np.ndarray | None = None,
+    basis: np.ndarray | None = None,
+) -> Noise:
+    """Take sigma as given, or from the fit on all columns, whose `basis` may be at hand.
 
-    With finite `df`, `sigma` is the root mean square residual on all columns, and the result is
-    exact all the same.
+    `nuisance` is by default the intercept alone. Where y has columns, each gets a sigma, which
+    is 0 for an exact fit.
     """
-    sd = sigma * selected.unit_sd
-    found = np.empty((3, len(sd)))
-    scaled = selected.estimate / sd, selected.below / sd, selected.above / sd
-    _infer(*scaled, float(df), math.log((1 - confidence) / 2), found)
-    return found[0], selected.estimate - sd * found[1], selected.estimate + sd * found[2]
-
-
-@kernel
-def _infer(
-    z: np.ndarray,
-    below: np.ndarray,
-    above: np.ndarray,
-    df: float,
-    log_tail: float,
-    found: np.ndarray,
-) -> None:
-    for i in range(len(z)):
-        smaller = min(
-            _log_pivot(z[i], below[i], above[i], df), _log_pivot(-z[i], above[i], below[i], df)
+    nuisance = np.full((len(y), 1), len(y) ** -0.5) if nuisance is None else nuisance
+    if sigma is not None:
+        return Noise(sigma, math.inf, nuisance, robust, clusters)
+    basis = basis_of(X) if basis is None else basis
+    if (df := len(y) - nuisance.shape[1] - basis.shape[1]) < 1:
+        raise InputError(
+            f"{len(y):,} rows leave no residual degrees of freedom after all the predictors, so "
+            "intervals need sigma. Give it as a number, or use split_inference (--split), which "
+            "needs none."
         )
-        found[0, i] = min(0.0, math.log(2.0) + smaller)
-        found[1, i] = _invert(log_tail, below[i], above[i], df)
-        found[2, i] = _invert(log_tail, above[i], below[i], df)
+    Y = y.reshape(len(y), -1)
+    total_ss = np.einsum("ij,ij->j", Y, Y)
+    rss = residual_ss(basis, Y, Y.T @ basis, total_ss)
+    sigmas = np.sqrt(rss * (rss > NO_RESIDUAL * total_ss) / df)
+    if y.ndim == 1 and not sigmas[0]:
+        raise InputError("The predictors fit y exactly, so intervals need sigma. Give it a number.")
+    return Noise(float(sigmas[0]) if y.ndim == 1 else sigmas, df, nuisance, robust, clusters)
 
 
-@routine
-def _log_pivot(z: float, below: float, above: float, df: float) -> float:
-    """log P(a larger estimate | selection), when this one is z errors over the true value."""
-    if df < math.inf:
-        below, above = _gap_in_t(-z, below, df), _gap_in_t(z, above, df)
-    return log_truncated_tail(z, below, above, df)
+def penalty_intervals(
+    X: np.ndarray, y: np.ndarray, coefficients: np.ndarray, noise: Noise, confidence: float = 0.9
+) -> Intervals:
+    """Condition on the signs of the lasso's `coefficients` at a penalty fixed beforehand."""
+    if not len(active := coefficients.nonzero()[0]):
+        return NOTHING
+    fit = _Fit(X, y, active)
+    covariance = fit.weights.T @ fit.weights
+    # [i, j]: the share of coefficient j that is lost when estimate i falls by one.
+    rates = covariance / covariance.diagonal()[:, None] / coefficients[active]
+    stretches = np.zeros((len(active), 2, 1, 2))
+    with np.errstate(divide="ignore"):
+        for side, way in ((BELOW, 1), (ABOVE, -1)):
+            stretches[:, side, 0, 1] = 1 / np.abs(np.maximum(way * rates, 0).max(axis=1))
+    return fit.intervals(stretches, noise, confidence)
 
 
-@routine
-def _gap_in_t(z: float, gap: float, df: float) -> float:
-    """A gap above z on the t scale: the residual shrinks as the estimate moves out."""
-    left = 1 - gap * (2 * z + gap) / df
-    return (z + gap) / math.sqrt(left) - z if left > 0 else math.inf
+def entry_intervals(
+    X: np.ndarray,
+    y: np.ndarray,
+    entries: int,
+    noise: Noise,
+    confidence: float = 0.9,
+    *,
+    stepwise: bool = False,
+    least_share: float = 0.0,
+) -> Intervals:
+    """Condition on the set of the first `entries` variables to enter, dropped ones included.
+
+    They are returned in their order of entry. With `least_share`, condition too on the knots so
+    far staying above that share of the smallest.
+    """
+    if not entries:
+        return NOTHING
+    chosen, knot = _first_entries(X, y, entries, len(y) - noise.nuisance.shape[1], stepwise)
+    fit = _Fit(X, y, chosen)
+    stretches = same_set_stretches(
+        X, y, chosen, fit.weights, knot, greedy=stepwise, least_knot=least_share * knot
+    )
+    return fit.intervals(stretches, noise, confidence)
 
 
-@routine
-def _invert(log_tail: float, below: float, above: float, df: float) -> float:
-    """Find the z at which the pivot, which falls as z grows, equals `log_tail`."""
-    low, high = -1.0, 1.0
-    while _log_pivot(high, below, above, df) > log_tail:
-        low, high = high, 2 * high
-        if high > 1e100:
-            return math.inf
-    while _log_pivot(low, below, above, df) < log_tail:
-        low, high = 2 * low, low
-        if low < -1e100:
-            return -math.inf
-    for _ in range(42):
-        middle = (low + high) / 2
-        if _log_pivot(middle, below, above, df) > log_tail:
-            low = middle
-        else:
-            high = middle
-    return (low + high) / 2
+def stop_intervals(
+    X: np.ndarray,
+    y: np.ndarray,
+    p_values: Sequence[float],
+    rate: float,
+    noise: Noise,
+    confidence: float = 0.9,
+    *,
+    stepwise: bool = False,
+) -> Intervals:
+    """Allow for ForwardStop's choice too. `p_values` are the next-entry tests' up to its stop.
+
+    The rule's sum of -log(1 - p) is close to -log P(no noise column passes the last knot). So the
+    stop would not have been reached under some knot, which is found as if those columns were
+    independent, on the scale that reproduces the observed sum.
+    """
+    tested = np.array([p for p in p_values if not math.isnan(p)])
+    share = 0.0
+    if len(tested):
+        sums = np.array([rate * len(tested), max(-np.log1p(-tested).sum(), 1e-300)])
+        least, observed = special.ndtri(-np.expm1(-sums / (X.shape[1] - len(p_values) + 1)) / 2)
+        share = least / observed
+    return entry_intervals(
+        X, y, len(p_values), noise, confidence, stepwise=stepwise, least_share=share
+    )
+
+
+def first_entry_intervals(
+    X: np.ndarray, Y: np.ndarray, noise: Noise, confidence: float = 0.9, *, stepwise: bool = False
+) -> Intervals:
+    """`entry_intervals` at one entry, for each column of Y. `noise` may have a sigma for each."""
+    products, squared = Y.T @ X, np.einsum("ij,ij->j", X, X)
+    sizes = np.sqrt(squared) if stepwise else np.ones(len(squared))
+    first = np.abs(products / sizes).argmax(axis=1)
+    winners, places = np.unique(first, return_inverse=True)
+    stretches = first_entry_stretches((X[:, winners].T @ X)[places], products, first, sizes)
+    estimate, robust = products[np.arange(len(first)), first] / squared[first], None
+    if noise.robust:
+        robust = np.empty((2, len(first)))
+        for j in winners:
+            own, x = (first == j).nonzero()[0], X[:, j, None]
+            basis = np.hstack([noise.nuisance, x / math.sqrt(squared[j])])
+            residuals = Y.take(own, axis=1)
+            residuals -= x * estimate[own]
+            robust[0, own], robust[1, own] = robust_errors(
+                basis, x / squared[j], residuals, noise.clusters
+            )
+    errors = noise.sigma / np.sqrt(squared[first])
+    return _intervals(first, estimate, errors, noise.df, robust, stretches, confidence)
+
+
+def _first_entries(
+    X: np.ndarray, y: np.ndarray, entries: int, dimension: int, stepwise: bool
+) -> tuple[np.ndarray, float]:
+    """The first variables to enter, in order, and the smallest knot on the way."""
+    predictors, depth = Predictors(X, dimension, entries), min(entries, dimension)
+    while True:
+        depth *= 2
+        steps = predictors.trace((y @ X)[None], depth, greedy=stepwise)[0]
+        entering = (steps["action"] == ENTER).nonzero()[0]
+        firsts = np.sort(entering[np.unique(steps["variable"][entering], return_index=True)[1]])
+        if len(firsts) >= entries:
+            knots = steps["knot"][: firsts[entries - 1] + 1]
+            return steps["variable"][firsts[:entries]].astype(int), float(knots.min())
+        if not steps["action"][-1] or depth > 50 * dimension:
+            raise InputError(
+                f"entries is {entries:,}, but the whole path takes in "
+                f"{counted(len(firsts), 'variable')}. Ask for {len(firsts):,} or fewer."
+            )
+
+
+class _Fit:
+    """Least squares on the selected columns. Estimate i is y's product with `weights[:, i]`."""
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, variables: np.ndarray) -> None:
+        columns = X[:, variables]
+        self._basis, triangle = np.linalg.qr(columns)
+        squared = np.einsum("ij,ij->j", columns, columns)[: len(triangle)]
+        spanned = np.flatnonzero(triangle.diagonal() ** 2 < SPANNED**2 * squared)
+        if (most := min([len(triangle), *spanned])) < len(variables):
+            raise InputError(
+                f"The first {len(variables)} variables to enter are collinear, since some had left "
+                f"the path, so they have no least-squares fit. Ask for {most} entries or fewer."
+            )
+        self.weights = self._basis @ np.linalg.inv(triangle).T
+        self._variables, self._y = variables, y
+
+    def intervals(self, stretches: np.ndarray, noise: Noise, confidence: float) -> Intervals:
+        y, weights, robust = self._y, self.weights, None
+        if noise.robust:
+            residual = (y - self._basis @ (y @ self._basis))[:, None]
+            basis = np.hstack([noise.nuisance, self._basis])
+            robust = np.array(robust_errors(basis, weights, residual, noise.clusters))
+        errors = noise.sigma * np.sqrt(np.einsum("ij,ij->j", weights, weights))
+        return _intervals(
+            self._variables, y @ weights, errors, noise.df, robust, stretches, confidence
+        )
+
+
+def _intervals(
+    variables: np.ndarray,
+    estimate: np.ndarray,
+    errors: np.ndarray,
+    df: float,
+    robust: np.ndarray | None,
+    stretches: np.ndarray,
+    confidence: float,
+) -> Intervals:
+    """With `robust` errors and df, report what holds if either they or the model's are right."""
+    log_p, lower, upper = invert(estimate, errors, df, stretches, confidence)
+    if robust is not None:
+        # Where a fit is exact, the sandwich has nothing to go on.
+        other = invert(
+            estimate, np.maximum(robust[0], 1e-3 * errors), robust[1], stretches, confidence
+        )
+        log_p, upper = np.maximum(log_p, other[0]), np.maximum(upper, other[2])
+        lower = np.minimum(lower, other[1])
+    half = special.stdtrit(df, (1 + confidence) / 2) * errors
+    naive = estimate - half, estimate + half
+    limits = estimate - stretches[:, BELOW, 0, 1], estimate + stretches[:, ABOVE, 0, 1]
+    return Intervals(variables, estimate, log_p, lower, upper, *naive, *limits)

@@ -50,6 +50,26 @@ def log_truncated_tail(x: float, below: float, above: float, df: float) -> float
     return min(0.0, log_outside_x + _log_complement(beyond) - log_inside)
 
 
+@routine
+def log_mass(x: float, start: float, end: float, df: float) -> float:
+    """Return log P(x + start < V < x + end), plus x^2 / 2 for the normal law.
+
+    That term keeps the digits of ratios of such masses, however far out x lies.
+    """
+    if x + end <= 0:
+        x, start, end = -x, -end, -start
+    low, high = x + start, x + end
+    if low == math.inf:
+        return -math.inf
+    at_low, at_high = _log_slow_part(abs(low), df), _log_slow_part(high, df)
+    if low >= 0:
+        beyond = at_high - at_low - _fast_fall(low, end - start, df)
+        return at_low - _fast_fall(x, start, df) + _log_complement(beyond)
+    outside = math.exp(at_high - _fast_fall(0.0, high, df))
+    outside += math.exp(at_low - _fast_fall(0.0, -low, df))
+    return math.log1p(-min(outside, 1.0)) + _fast_fall(0.0, x, df)
+
+
 @inlined
 def _log_complement(log_p: float) -> float:
     return math.log(-math.expm1(log_p)) if log_p < 0 else -math.inf

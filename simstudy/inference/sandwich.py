@@ -1,0 +1,59 @@
+"""Standard errors of least squares that allow for unequal variances and for clusters."""
+
+import numpy as np
+
+_RIDGE = 1e-9  # a row or cluster that is fitted exactly has no residual, and adds nothing
+_BATCH_NUMBERS = 1_000_000
+
+
+def robust_errors(
+    basis: np.ndarray, weights: np.ndarray, residuals: np.ndarray, clusters: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the jackknife errors (HC3, or CR3 by cluster) of `weights`'y, and their df.
+
+    `basis` is orthonormal and spans the whole fit. Either `weights` or `residuals` has one
+    column. `clusters` holds codes from 0. The df are Satterthwaite's count of the rows or
+    clusters that an estimate rests on, which is small for a rare indicator.
+    """
+    if clusters is None:
+        leverage = np.einsum("ij,ij->i", basis, basis)
+        inflated = (weights / (1 + _RIDGE - leverage)[:, None]) ** 2
+        variance = (inflated.T @ residuals**2).ravel()
+        shares = weights**2
+    else:
+        groups = Clusters(clusters)
+        parts = groups.sums(groups.leave_out(basis, weights) * residuals)
+        variance, shares = np.einsum("ij,ij->j", parts, parts), groups.sums(weights**2)
+    return np.sqrt(variance), effective_df(shares, len(basis) - basis.shape[1])
+
+
+def effective_df(shares: np.ndarray, most: int) -> np.ndarray:
+    """The df of a sum of independent squares whose means are in proportion to each column's."""
+    shares = shares / shares.sum(axis=0)
+    return np.clip(1 / np.einsum("ij,ij->j", shares, shares), 1, max(1, min(len(shares) - 1, most)))
+
+
+class Clusters:
+    """The rows of each cluster, from codes that may skip numbers."""
+
+    def __init__(self, codes: np.ndarray) -> None:
+        self._order, sizes = codes.argsort(kind="stable"), np.bincount(codes)
+        self._sizes = sizes[sizes > 0]
+        self._starts = self._sizes.cumsum() - self._sizes
+
+    def sums(self, columns: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(columns[self._order], self._starts)
+
+    def leave_out(self, basis: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Multiply each cluster's weights by the inverse of its block of I less the hat matrix."""
+        found, rank = np.empty(weights.shape), basis.shape[1]
+        for size in np.unique(self._sizes):
+            members = self._order[self._starts[self._sizes == size, None] + np.arange(size)]
+            identity = (1 + _RIDGE) * np.eye(min(size, rank))
+            for rows in np.array_split(members, 1 + members.size * rank // _BATCH_NUMBERS):
+                Q, own = basis[rows], weights[rows]
+                if size <= rank:
+                    found[rows] = np.linalg.solve(identity - Q @ Q.mT, own)
+                else:  # Woodbury's identity keeps the system small
+                    found[rows] = own + Q @ np.linalg.solve(identity - Q.mT @ Q, Q.mT @ own)
+        return found

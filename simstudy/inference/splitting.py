@@ -1,0 +1,210 @@
+"""Select on half of the rows and test on the rest (Meinshausen, Meier and Buhlmann 2009)."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from simstudy.errors import InputError
+from simstudy.inference.sandwich import Clusters, effective_df, robust_errors
+from simstudy.lasso.cross_validation import assign_folds, cross_validated_lasso
+from simstudy.lasso.records import NO_RESIDUAL, SPANNED
+from simstudy.lasso.span import basis_of, centre, column_lengths
+
+_LEAST_QUANTILE = 0.05
+_FEWEST_UNITS = 6  # rows or clusters: three a half, as cross-validation must leave one out
+_EVENTS_A_VARIABLE = 3  # with fewer, a held-out fit seldom exists
+
+
+class Sample(NamedTuple):
+    """The data, and how to treat them. X and y need not be centred or adjusted."""
+
+    X: np.ndarray
+    y: np.ndarray
+    family: str = "gaussian"
+    event: np.ndarray | None = None
+    covariates: np.ndarray | None = None
+    clusters: np.ndarray | None = None  # a code for each row, from 0
+    intercept: bool = True
+    scale: bool = True
+    ridge: float = 0.0
+    robust: bool = True
+
+
+class Split(NamedTuple):
+    """The variables that one half selects, fitted on the other. NaN: no estimate exists there."""
+
+    held_out: np.ndarray  # True for the rows of the fit
+    variables: np.ndarray
+    estimate: np.ndarray
+    p_value: np.ndarray  # not adjusted for their number
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+class RepeatedSplits(NamedTuple):
+    p_value: np.ndarray  # for each column of X, adjusted for all of them
+    share_selected: np.ndarray
+    first: Split
+    unfitted: int  # splits that selected something, but whose held-out half has no fit
+
+
+def repeat_splits(
+    sample: Sample,
+    splits: int,
+    rng: np.random.Generator,
+    confidence: float = 0.9,
+    after_split: Callable[[], object] | None = None,
+) -> RepeatedSplits:
+    """Combine the splits' p-values, so that they bound the chance of any false variable."""
+    found = []
+    for _ in range(splits):
+        found.append(split_once(sample, rng, confidence))
+        if after_split:
+            after_split()
+    p = sample.X.shape[1]
+    counts = np.bincount(np.concatenate([split.variables for split in found]), minlength=p)
+    ever = counts.nonzero()[0]
+    adjusted, p_value = np.ones((splits, len(ever))), np.ones(p)
+    for row, split in zip(adjusted, found, strict=True):
+        row[ever.searchsorted(split.variables)] = np.fmin(split.p_value * len(split.variables), 1)
+    p_value[ever] = combine(adjusted)
+    unfitted = sum(len(s.variables) > 0 and bool(np.isnan(s.estimate).all()) for s in found)
+    return RepeatedSplits(p_value, counts / splits, found[0], unfitted)
+
+
+def combine(p_values: np.ndarray) -> np.ndarray:
+    """The least quantile of each column over its level, and the price of that search."""
+    levels = np.arange(1, len(p_values) + 1) / len(p_values)
+    ratios = (np.sort(p_values, axis=0) / levels[:, None])[levels >= _LEAST_QUANTILE]
+    return np.minimum(1, ratios.min(axis=0) * (1 - math.log(_LEAST_QUANTILE)))
+
+
+def split_once(sample: Sample, rng: np.random.Generator, confidence: float = 0.9) -> Split:
+    """Halve the rows, or the clusters, at random. Estimates are on the scale of X."""
+    units = np.arange(len(sample.y)) if sample.clusters is None else sample.clusters
+    count = int(units.max()) + 1
+    if count < _FEWEST_UNITS:
+        kind = "complete rows" if sample.clusters is None else "clusters"
+        raise InputError(f"Splitting needs at least {_FEWEST_UNITS} {kind}, and there are {count}.")
+    places = rng.permutation(count)[units]
+    held_out = places >= count // 2
+    selecting, testing = _Half(sample, ~held_out), _Half(sample, held_out)
+    if min(selecting.dimension, testing.dimension) < 2:
+        raise InputError(
+            f"Half of {len(units):,} rows leaves nothing to test once the intercept and any "
+            "covariates are fitted. Use fewer covariates, or more rows."
+        )
+    folds = assign_folds(count // 2, rng)[places[~held_out]]
+    variables = selecting.select(folds, testing.dimension // 2)
+    found = np.full((4, len(variables)), np.nan)
+    if len(variables):
+        estimate, errors, df = testing.fit(variables)
+        # As for the other intervals: what holds if either the model or the sandwich is right.
+        half = np.max(special.stdtrit(df, (1 + confidence) / 2) * errors, axis=0)
+        p_value = np.max(2 * special.stdtr(df, -np.abs(estimate) / errors), axis=0)
+        found[:] = estimate, p_value, estimate - half, estimate + half
+    return Split(held_out, variables, *found)
+
+
+class _Half:
+    """Some of the rows, with an intercept and covariates of their own."""
+
+    def __init__(self, sample: Sample, rows: np.ndarray) -> None:
+        self._sample, self._rows, self._y = sample, rows, sample.y[rows]
+        self._centred = sample.intercept or sample.family == "cox"
+        self._event, self._clusters, given = (
+            None if part is None else part[rows]
+            for part in (sample.event, sample.clusters, sample.covariates)
+        )
+        n = len(self._y)
+        self._covariates = np.empty((n, 0)) if given is None else basis_of(self._centre(given))
+        self._nuisance = np.hstack([np.full((n, int(self._centred)), n**-0.5), self._covariates])
+        self.dimension = n - self._nuisance.shape[1]
+
+    def _centre(self, X: np.ndarray) -> np.ndarray:
+        return centre(X) if self._centred else X.copy()
+
+    def _adjust(self, centred: np.ndarray) -> np.ndarray:
+        """Regress the covariates out. A column that they explain on these rows becomes zero."""
+        if not self._covariates.size:
+            return centred
+        left = centred - self._covariates @ (self._covariates.T @ centred)
+        return left * (column_lengths(left) > SPANNED * column_lengths(centred))
+
+    def select(self, folds: np.ndarray, most: int) -> np.ndarray:
+        """The cross-validated lasso's variables, but no more than the other half can test."""
+        sample, y = self._sample, self._y
+        X = self._centre(sample.X[self._rows])
+        if sample.family == "gaussian":
+            X, y = self._adjust(X), self._adjust(self._centre(y[:, None]))[:, 0]
+        if sample.scale:
+            lengths = column_lengths(X)
+            X /= np.where(lengths > 0, lengths, 1)
+        if sample.family == "gaussian":
+            options = {"intercept": sample.intercept, "ridge": sample.ridge, "most_selected": most}
+            return cross_validated_lasso(X, y, folds, self.dimension, **options).nonzero()[0]
+
+        from simstudy.lasso import family_cross_validation
+
+        sizes = np.abs(
+            family_cross_validation.cross_validated_lasso(
+                X, y, sample.family, folds, ridge=sample.ridge, **self._model_options()
+            ).coefficients
+        )
+        events = np.count_nonzero(y if self._event is None else self._event)
+        if sample.family == "binomial":
+            events = min(events, len(y) - events)
+        most = min(most, max(1, events // _EVENTS_A_VARIABLE), np.count_nonzero(sizes))
+        return np.sort(np.argsort(-sizes, kind="stable")[:most])
+
+    def fit(self, variables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return estimates, and errors and df with a row for the model and for any sandwich."""
+        sample = self._sample
+        X = sample.X[np.ix_(self._rows, variables)]
+        basis, weights = _estimators(self._adjust(self._centre(X)))
+        left = self.dimension - basis.shape[1]
+        errors, df = np.empty((2, 1 + sample.robust, len(variables)))
+        if sample.family == "gaussian":
+            y = self._adjust(self._centre(self._y[:, None]))
+            estimate, residual = y[:, 0] @ weights, y - basis @ (basis.T @ y)
+            rss = float(np.sum(residual**2))
+            if rss <= NO_RESIDUAL * np.sum(y**2):
+                return np.full(len(variables), np.nan), *np.ones((2, *df.shape))
+            errors[0], df[0] = math.sqrt(rss / left) * column_lengths(weights), left
+            if sample.robust:
+                whole = np.hstack([self._nuisance, basis])
+                errors[1], df[1] = robust_errors(whole, weights, residual, self._clusters)
+        else:
+            from simstudy.inference.family_fit import fit_family
+
+            fit = fit_family(X, self._y, sample.family, **self._model_options())
+            estimate = np.where(np.isnan(weights[0]), np.nan, fit.coefficients)
+            errors[0], df[0] = fit.standard_errors, math.inf
+            if sample.robust:
+                shares = weights**2
+                if self._clusters is not None:
+                    shares = Clusters(self._clusters).sums(shares)
+                errors[1], df[1] = fit.robust_errors(self._clusters), effective_df(shares, left)
+        return estimate, np.maximum(errors, 1e-3 * errors[0]), df
+
+    def _model_options(self) -> dict:
+        covariates = self._covariates if self._covariates.size else None
+        return {"event": self._event, "covariates": covariates, "intercept": self._sample.intercept}
+
+
+def _estimators(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a basis of X, and each coefficient's weights on y: NaN if others span its column.
+
+    Dropping just one of two equal columns would credit its effect to the other.
+    """
+    lengths = column_lengths(X)
+    lengths[lengths == 0] = 1
+    left, values, right = np.linalg.svd(X / lengths, full_matrices=False)
+    rank = np.count_nonzero(values > SPANNED)
+    basis, right = left[:, :rank], right[:rank]
+    weights = basis @ (right / values[:rank, None]) / lengths
+    weights[:, column_lengths(right) < 1 - SPANNED] = np.nan
+    return basis, weights
