@@ -1,5 +1,6 @@
 """The `simstudy` command: its subcommands, and how it ends."""
 
+import errno
 import gc
 import io
 import logging
@@ -16,6 +17,10 @@ from simstudy.cli import own_data, starters, studies
 from simstudy.errors import InputError, RunError
 
 _GRACE_SECONDS = 1.5
+_SMALLER_TEST = (
+    "Try fewer --steps, or --exclude some columns: each category takes a column of its own."
+)
+_SMALLER_STUDY = "Finished work is stored; try fewer --jobs or a smaller job."
 
 app = typer.Typer(
     add_completion=False,
@@ -52,7 +57,9 @@ def main() -> None:
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Piped results are data, and a Windows code page has no room for most names.
+            is_data = stream is sys.stdout and not stream.isatty()
+            stream.reconfigure(encoding="utf-8" if is_data else None, errors="backslashreplace")
     log = logging.getLogger("simstudy")
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)
@@ -62,18 +69,44 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     try:
-        app(prog_name="simstudy")
+        _run()
     except (InputError, RunError) as error:
         log.error(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
     except MemoryError:
-        sys.exit(
-            "Error: out of memory. Finished work is stored; try fewer --jobs or a smaller job."
-        )
+        sys.exit(f"Error: out of memory. {_SMALLER_TEST if _is_test() else _SMALLER_STUDY}")
+    except OSError as error:
+        _stop_writing(error)
     finally:
         if _signals:
             _exit_now()
         gc.freeze()
+
+
+def _is_test() -> bool:
+    return sys.argv[1:2] == ["test"]
+
+
+def _run() -> None:
+    try:
+        app(prog_name="simstudy")
+    finally:
+        if sys.stdout and not _signals:
+            sys.stdout.flush()  # here, where a failure can still be explained
+
+
+def _stop_writing(error: OSError) -> None:
+    """Explain a full disk or a closed pipe. Our own files have their own messages."""
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE):
+        raise error
+    # Python flushes once more as it exits, and would report the failure again.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if error.errno == errno.EPIPE:  # a reader such as `head` has seen enough
+        sys.exit(1)
+    sys.exit(
+        f"Error: cannot write {error.filename or 'the output'}: {error.strerror}. "
+        "Make room, or send it elsewhere, and run the command again."
+    )
 
 
 class _Notes(logging.Handler):
@@ -95,5 +128,6 @@ def _stop(number: int, frame: object) -> None:
 
 
 def _exit_now() -> None:
-    os.write(2, b"Stopped. Finished draws are stored; run the command again to resume.\n")
+    resume = "" if _is_test() else " Finished draws are stored; run the command again to resume."
+    os.write(2, f"Stopped.{resume}\n".encode())
     os._exit(128 + _signals[0])

@@ -109,7 +109,10 @@ def _parquet(file: IO[bytes]) -> tuple[pd.DataFrame, list[str]]:
     from pyarrow.parquet import ParquetFile
 
     source = ParquetFile(
-        file, thrift_string_size_limit=_FOOTER_LIMIT, thrift_container_size_limit=_FOOTER_LIMIT
+        file,
+        pre_buffer=True,
+        thrift_string_size_limit=_FOOTER_LIMIT,
+        thrift_container_size_limit=_FOOTER_LIMIT,
     )
     require_within_limit(source.metadata.num_rows * source.metadata.num_columns)
     schema, columns = source.schema_arrow, []
