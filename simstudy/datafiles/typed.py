@@ -110,7 +110,6 @@ def _parquet(file: IO[bytes]) -> tuple[pd.DataFrame, list[str]]:
 
     source = ParquetFile(
         file,
-        pre_buffer=True,
         thrift_string_size_limit=_FOOTER_LIMIT,
         thrift_container_size_limit=_FOOTER_LIMIT,
     )

@@ -8,9 +8,9 @@ import pickle
 import re
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -32,7 +32,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     if numba.config.DISABLE_JIT:
-        return np.errstate(all="ignore")(function)  # as silent about 1 / 0 as compiled code
+        return _interpreted(function)
     # Numba takes a reference to each Generator that it is passed; only counting gives that back.
     counted = np.random.Generator in function.__annotations__.values()
     dispatcher = numba.njit(nogil=True, **_OPTIONS | {"_nrt": counted})(function)
@@ -54,6 +54,26 @@ def summing(function: Function) -> Function:
     """Like `routine`, for a sum that may be added up in any order, and so in vector registers."""
     any_order = {"reassoc", "contract"}
     return numba.njit(no_cpython_wrapper=True, fastmath=any_order, **_OPTIONS)(function)
+
+
+def _interpreted(function: Function) -> Function:
+    """A kernel for NUMBA_DISABLE_JIT=1, which lets a debugger in."""
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        with np.errstate(all="ignore"):  # as silent about 1 / 0 as compiled code
+            return function(*map(_with_field_attributes, arguments))
+
+    return cast(Function, run)
+
+
+def _with_field_attributes(argument: Any) -> Any:
+    """Compiled code writes `step.knot` for `step["knot"]`; NumPy allows that of records only."""
+    if isinstance(argument, np.ndarray) and argument.dtype.names:
+        return argument.view((np.record, argument.dtype))
+    if isinstance(argument, tuple):
+        return getattr(argument, "_make", tuple)(map(_with_field_attributes, argument))
+    return argument
 
 
 class _KernelCache(NullCache):
