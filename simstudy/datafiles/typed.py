@@ -89,6 +89,8 @@ def _from_arrow(columns: list[Any], schema: pa.Schema) -> tuple[pd.DataFrame, li
             columns[at] = columns[at].cast(pa.string())
         elif pa.types.is_timestamp(kind):  # and so do its time zones
             columns[at] = columns[at].cast(pa.timestamp(kind.unit))
+        elif pa.types.is_dictionary(kind):  # older Arrow cannot convert Polars' unsigned codes
+            columns[at] = columns[at].cast(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
         elif pa.types.is_decimal(kind):
             columns[at] = columns[at].cast(pa.string()).cast(pa.float64())
     frame = pa.table(columns, names).to_pandas(use_threads=False)
