@@ -38,6 +38,10 @@ def refuse_summary_rows(text_columns: list[Any], numbers: np.ndarray, index: pd.
 
 def _sums_up(row: np.ndarray, above: np.ndarray) -> bool:
     """Whether most of a row's numbers are the sum, mean or median of those above, as rounded."""
+    filled = np.isfinite(row) & np.isfinite(above).any(axis=0)
+    if not filled.any():
+        return False
+    row, above = row[filled], above[:, filled]
     found = pd.DataFrame(above).agg(["sum", "mean", "median", "std"]).to_numpy()
     near = np.abs(found[:3] - row) <= 0.05 * found[3] + 0.005 * np.abs(found[:3]) * [[1], [0], [0]]
-    return 2 * near.any(axis=0).sum() > np.isfinite(row).sum()
+    return 2 * near.any(axis=0).sum() > len(row)

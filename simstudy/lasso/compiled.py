@@ -72,7 +72,7 @@ def _with_field_attributes(argument: Any) -> Any:
     if isinstance(argument, np.ndarray) and argument.dtype.names:
         return argument.view((np.record, argument.dtype))
     if isinstance(argument, np.void):  # one record, which still shares its array's memory
-        return np.frombuffer(argument.data, (np.record, argument.dtype))[0]
+        return _with_field_attributes(np.asarray(argument))[()]
     if isinstance(argument, tuple):
         return getattr(argument, "_make", tuple)(map(_with_field_attributes, argument))
     return argument
