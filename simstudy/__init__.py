@@ -1,4 +1,4 @@
-"""Simulation studies and exact p-values for the lasso's covariance test."""
+"""Simulation studies of any methods, and p-values along the lasso path."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ from simstudy.errors import InputError, RunError
 if TYPE_CHECKING:
     from simstudy.analysis.covariance import covariance_test
     from simstudy.analysis.inference import lasso_inference
+    from simstudy.analysis.splitting import split_inference
     from simstudy.api import compare_study, load_draws, plot_study, run_study
 
 __version__ = "0.1.0"
@@ -20,9 +21,14 @@ __all__ = [
     "load_draws",
     "plot_study",
     "run_study",
+    "split_inference",
 ]
 
-_HOMES = {"covariance_test": "analysis.covariance", "lasso_inference": "analysis.inference"}
+_HOMES = {
+    "covariance_test": "analysis.covariance",
+    "lasso_inference": "analysis.inference",
+    "split_inference": "analysis.splitting",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,8 +4,11 @@ import logging
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from simstudy.analysis.events import refuse_unstated_censoring
+from simstudy.analysis.family import has_two_values
 from simstudy.analysis.pairing import pair_rows
 from simstudy.datafiles.missing import Missing, refuse_missing_codes
 from simstudy.datafiles.predictors import missing_rows, refuse_numeric_ids
@@ -18,7 +21,7 @@ log = logging.getLogger("simstudy")
 Names = list[str] | None
 
 
-class Selection(NamedTuple):
+class ChosenColumns(NamedTuple):
     X: pd.DataFrame
     y: pd.DataFrame | pd.Series
     others: dict[str, pd.DataFrame]  # by option, such as "--covariates", if it was given
@@ -31,7 +34,8 @@ def read_columns(
     reading: dict[str, Any],
     *,
     complete_rows: bool = False,
-) -> Selection:
+    family: str | None = None,
+) -> ChosenColumns:
     """Read the columns that the options name.
 
     `typed` holds, by option, what followed each use of it: a name, or names between commas.
@@ -72,11 +76,15 @@ def read_columns(
     if not Missing(reading.get("missing") or ()).is_complete:
         refuse_missing_codes([*measured, pd.DataFrame(y)])
     y = y.set_axis(X.index)
+    if not (family or "--event" in others) and y.ndim == 1 and y.dtype.kind in "iuf":
+        values = y.to_numpy(float, na_value=np.nan)
+        if not has_two_values(values):  # an event column counts even if it is left out
+            refuse_unstated_censoring(table.frame.drop(columns=response, errors="ignore"), values)
     if complete_rows:
         kept = ~missing_rows(pd.concat(measured, axis=1))
         log.info(f"{counted((~kept).sum(), 'row')} with missing values left out.")
         X, y, others = X[kept], y[kept], {option: others[option][kept] for option in others}
-    return Selection(X, y, others)
+    return ChosenColumns(X, y, others)
 
 
 def _read(path: Path, reading: dict[str, Any]) -> Table:

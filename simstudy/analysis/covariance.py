@@ -1,16 +1,10 @@
-"""The covariance test and the exact test, at every step of the lasso path."""
+"""Test each predictor as it enters the path."""
 
 from typing import Any
-
-import numpy as np
 
 from simstudy.analysis import options
 from simstudy.analysis.data import Data
 from simstudy.analysis.path_result import CovarianceResult
-from simstudy.analysis.responses import blocks, only_block
-from simstudy.analysis.steps_table import StepsTable, sigma_rule
-from simstudy.errors import InputError
-from simstudy.progress import Progress
 
 
 def covariance_test(
@@ -19,48 +13,83 @@ def covariance_test(
     sigma: float | str | None = None,
     steps: int | None = None,
     covariates: Any = None,
+    test: str = "next_entry",
+    robust: bool = True,
+    path: str = "lasso",
+    family: str | None = None,
+    event: Any = None,
+    clusters: Any = None,
+    ridge: float = 0.0,
     *,
     intercept: bool = True,
     scale: bool = True,
     seed: int = 0,
     progress: bool = True,
 ) -> CovarianceResult:
-    """Test each predictor as it enters the lasso path of y on X.
+    """Test, at each entry to the path of y on X, that every true predictor was already in.
 
-    X           an array or DataFrame; text columns become indicators
-    y           one response, or a column for each of many outcomes
-    sigma       the noise's standard deviation, or "full", "cv" or "cv_refit" to estimate it;
-                by default "full" where that is possible. The exact test uses no estimate.
-    steps       how many to take; by default the whole path
-    covariates  columns to regress out first, or their names in X
-    seed        for cross-validation folds and `global_p_value`
+    Parameters
+    ----------
+    X : array or table of shape (n, p)
+        Text columns become indicators. Rows with missing values are left out.
+    y : array, series or table
+        One response, or a column for each of many outcomes.
+    sigma : float or {"full", "cv", "cv_refit"}, optional
+        The noise's standard deviation, or how to estimate it for the paper's T_k; by default
+        "full" where that is possible. `p_value` uses it only if it is a number.
+    steps : int, optional
+        How many steps the table has. Stopping rules look further if they need to.
+    covariates : array, table or list, optional
+        Columns that are always in the model, or their names or positions in X.
+    test : {"next_entry", "spacing"}
+        Which test gives `p_value`. The spacing test assumes Gaussian noise of equal variance.
+    robust : bool
+        Report the larger of `p_model` and `p_flips`; if False, `p_model` alone.
+    path : {"lasso", "stepwise"}
+    family : {"gaussian", "binomial", "poisson", "cox"}, optional
+        By default "cox" with `event`, "binomial" for a response with two values, else "gaussian".
+    event : array or str, optional
+        For "cox": whether each time is that of an event, or the name of that column of X.
+        "status=2" also says which value is the event.
+    clusters : array or str, optional
+        A label shared by rows that may be dependent, or the name of that column of X.
+    ridge : float
+        The elastic net's second penalty: ridge / 2 times the sum of squared coefficients.
+    intercept, scale : bool
+        Whether to centre the data, and to scale the columns to unit length.
+    seed : int
+        For the Monte-Carlo p-values and the folds of cross-validation.
+    progress : bool
+        Whether long work shows a progress bar.
 
-    Rows with missing values are left out. Bad input raises `InputError`, a `ValueError`.
+    Returns
+    -------
+    CovarianceResult
+        With `table`, `forward_stop`, `inference`, `summary` and `plot`.
+
+    Raises
+    ------
+    InputError
+        A `ValueError` that names the cause.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 8))
+    >>> covariance_test(X, X[:, 2] + rng.normal(size=100)).forward_stop(0.01)
+    [2]
     """
-    if sigma is not None:
-        sigma = options.sigma(sigma, options.SIGMA_RULES)
-    steps = None if steps is None else options.whole("steps", steps, 1)
-    seed = options.whole("seed", seed, 0)
-    data = Data(X, y, covariates, intercept, scale)
-    found = StepsTable(len(data.outcomes), sigma, steps, seed)
-    skipped: dict[int, str] = {}
-    own_rows: list[tuple[np.ndarray, np.ndarray]] = []
+    checked = options.PathOptions(
+        None if sigma is None else options.sigma(sigma, options.SIGMA_RULES),
+        None if steps is None else options.whole("steps", steps, 1),
+        options.one_of("test", test, ("next_entry", "spacing")),
+        bool(robust),
+        options.one_of("path", path, options.PATHS),
+        options.ridge(ridge),
+        options.whole("seed", seed, 0),
+        progress,
+    )
+    data = Data(X, y, covariates, intercept, scale, family=family, event=event, clusters=clusters)
+    checked.refuse_contradictions(data.family, data.clusters is not None)
     with data.blaming_missing_values():
-        rule = sigma_rule(sigma, data.design)
-        if not data.many:
-            found.add(only_block(data))
-            return CovarianceResult(data, found, rule, seed, skipped, own_rows)
-
-    with Progress("outcomes", len(data.outcomes), shown=progress) as bar:
-        for block in blocks(data, skipped, one_by_one=rule in ("cv", "cv_refit")):
-            try:
-                found.add(block)
-            except InputError as error:  # missing values left too few rows for this sigma
-                skipped |= dict.fromkeys(block.outcomes.tolist(), f"cannot be tested: {error}"[:-1])
-                continue
-            if block.design is not data.design:
-                own_rows.append((block.rows, block.outcomes))
-            bar.advance(len(block.outcomes))
-    if len(skipped) == len(data.outcomes):
-        raise InputError(f"No outcome can be tested: {data.outcomes[0]!r} {skipped[0]}.")
-    return CovarianceResult(data, found, rule, seed, skipped, own_rows)
+        return CovarianceResult(data, checked)

@@ -2,51 +2,76 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from simstudy.analysis.arguments import (
+    Columns,
+    as_columns,
+    is_names,
+    line_up,
+    one_column,
+    split_off,
+)
 from simstudy.analysis.design import Design
+from simstudy.analysis.events import refuse_unstated_censoring, split_event
+from simstudy.analysis.family import Response
 from simstudy.datafiles.columns import leave_out
 from simstudy.datafiles.predictors import (
     encode,
     encode_if_plain,
     missing_cells,
     missing_rows,
-    numeric_columns,
     reference_levels,
 )
-from simstudy.datafiles.table import require_distinct
-from simstudy.datafiles.typed import as_pandas
-from simstudy.errors import InputError, nearest
+from simstudy.errors import InputError
 from simstudy.text import counted, listed
-
-GAUSSIAN = "the test assumes a Gaussian (numeric, continuous) response"
 
 _MOST_BLAMED = 100
 
-Columns: TypeAlias = pd.DataFrame | np.ndarray
-
 
 class Data:
-    """`Y` has a column for each outcome and every row; `rows` marks those with complete X."""
+    """`Y` has a column for each outcome and every row; `rows` marks those that are complete.
 
-    def __init__(self, X: Any, y: Any, covariates: Any, intercept: bool, scale: bool) -> None:
-        self._X, adjusting = _columns(X, "X"), covariates
-        if _is_names(covariates, len(self._X)):
-            tested, adjusting = _split_off(pd.DataFrame(self._X), covariates)
-            self._X, covariates = _columns(tested, "X"), None  # its rows are X's own
-        self._plain = encode_if_plain(self._X) if isinstance(self._X, pd.DataFrame) else None
-        self._covariates = None if adjusting is None else _columns(adjusting, "covariates")
+    `event` (0 or 1) and `clusters` (codes) have every row too, or are None.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        covariates: Any,
+        intercept: bool,
+        scale: bool,
+        *,
+        family: str | None = None,
+        event: Any = None,
+        clusters: Any = None,
+    ) -> None:
+        self._X = as_columns(X, "X")
+        given = {"covariates": covariates, "event": event, "clusters": clusters}
+        named = self._take_named(given)
+        given = {role: found for role, found in given.items() if role not in named}
         # A frame of one column is slow to make, and a lone numeric response has no use for one.
         numeric = isinstance(y, pd.Series) and y.dtype in (np.float64, np.int64)
-        responses = _columns(y.to_numpy() if numeric else y, "y")
+        responses = as_columns(y.to_numpy() if numeric else y, "y")
+        others = named | {role: as_columns(c, role) for role, c in given.items() if c is not None}
+        line_up({"X": X, "y": y} | given)
+        self._covariates = others.get("covariates")
+        self._plain = encode_if_plain(self._X) if isinstance(self._X, pd.DataFrame) else None
         self.many = responses.shape[1] > 1
-        _line_up({"X": X, "y": y, "covariates": covariates})
-        self.outcomes, self.Y = _responses(responses)
-        self._options = intercept, scale
+        self.response = response = Response(
+            responses, getattr(y, "name", None), family, others.get("event"), event
+        )
+        self.outcomes, self.Y, self.family = response.names, response.values, response.family
+        self.event = response.event
+        if family is None and self.family == "gaussian" and not self.many:
+            for beside in (self._X, self._covariates):
+                if isinstance(beside, pd.DataFrame):
+                    refuse_unstated_censoring(beside, self.Y)
+        self.scale, self._intercept = scale, intercept or self.family == "cox"
         self.rows = np.ones(len(X), bool) if self._plain else ~_missing(self._X, "X")
         if self._covariates is not None:
             self.rows &= ~_missing(self._covariates, "covariates")
@@ -54,9 +79,25 @@ class Data:
             self.Y = self.Y.copy()
             self.rows &= ~np.isnan(self.Y[:, 0])
         self._refuse_sparse_columns()
+        if self.event is not None:
+            self.rows &= ~np.isnan(self.event)
+        self.clusters: np.ndarray | None = None
+        if clusters is not None:
+            self.clusters = pd.factorize(one_column(others["clusters"], "clusters"))[0]
+            self.rows &= self.clusters >= 0
         self.covariate_names: list[Hashable] = []
         with self.blaming_missing_values():
             self.design = self.design_for(self.rows)
+
+    def _take_named(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Move the columns that are given by name or position out of X."""
+        named = {}
+        for role, value in given.items():
+            if is_names(value, len(self._X)) and (role == "covariates" or np.ndim(value) == 0):
+                if role == "event" and value not in getattr(self._X, "columns", ()):
+                    value = split_event(value)[0]
+                self._X, named[role] = split_off(self._X, value, role)
+        return named
 
     def _refuse_sparse_columns(self) -> None:
         """Refuse to lose most rows that have a response, and name the columns to blame."""
@@ -106,108 +147,39 @@ class Data:
             for name, count in pd.DataFrame(source).isna().sum().nlargest(1).items()
         }
         counts["the response"] = 0 if self.many else np.isnan(self.Y).sum()
+        counts["the events"] = 0 if self.event is None else np.isnan(self.event).sum()
+        counts["the clusters"] = 0 if self.clusters is None else np.sum(self.clusters < 0)
         worst = max(counts, key=counts.__getitem__)
         return f"{np.sum(~self.rows):,} left out for missing values, most often in {worst}"
 
     def design_for(self, rows: np.ndarray) -> Design:
         if np.count_nonzero(rows) < 2:
             raise InputError("At least 2 complete rows are needed.")
+        if self.clusters is not None and not np.ptp(self.clusters[rows]):
+            raise InputError("All rows are in one cluster, which leaves nothing to test against.")
         covariates = None
         if self._covariates is not None:
             covariates, names = _encoded(self._covariates, rows)
             self.covariate_names = self.covariate_names or names
         whole = self._plain if np.count_nonzero(rows) == len(rows) else None
-        return Design(*(whole or _encoded(self._X, rows)), covariates, *self._options)
+        X, names = whole or _encoded(self._X, rows)
+        return Design(X, names, covariates, self._intercept, self.scale, self.family == "gaussian")
 
     def describe(self) -> list[str]:
         design = self.design
-        lines = [f"Predictors ({len(design.names):,}): {listed(design.names)}."]
+        lines = self.response.describe(self.rows)
+        lines.append(f"Predictors ({len(design.names):,}): {listed(design.names)}.")
         may_have_words = isinstance(self._X, pd.DataFrame) and not self._plain
         if may_have_words and (levels := reference_levels(self._X[self.rows])):
             lines.append(f"Categories are measured against {listed(levels)}.")
         if self.covariate_names:
-            lines.append(f"Covariates, regressed out: {listed(self.covariate_names)}.")
+            lines.append(f"Covariates, always in the model: {listed(self.covariate_names)}.")
         if design.set_aside:
             lines.append(design.set_aside_note())
         missing = "" if self.rows.all() else f"; {self._left_out()}"
+        if self.clusters is not None:
+            missing = f", in {len(np.unique(self.clusters[self.rows])):,} clusters{missing}"
         return [*lines, f"Rows: {design.n:,} used{missing}."]
-
-
-def _line_up(arguments: dict[str, Any]) -> None:
-    rows, indexed = len(arguments["X"]), None
-    for name, given in arguments.items():
-        if given is not None and len(given) != rows:
-            raise InputError(
-                f"X has {counted(rows, 'row')} and {name} has {len(given):,}; their lengths must "
-                "be equal, with a row for each observation."
-            )
-        if isinstance(given, pd.DataFrame | pd.Series):
-            indexed = indexed or name
-            if not arguments[indexed].index.equals(given.index):
-                raise InputError(
-                    f"{indexed} and {name} have different pandas indexes, so their rows may not "
-                    f"match. Align them, as with {name}.loc[{indexed}.index], or pass arrays."
-                )
-
-
-def _is_names(given: object, rows: int) -> bool:
-    """Names or positions of columns of X, rather than a covariate's value in each row."""
-    if isinstance(given, list | tuple | pd.Index):
-        return len(given) != rows and all(isinstance(name, str | Integral) for name in given)
-    return isinstance(given, str | Integral)
-
-
-def _split_off(X: pd.DataFrame, given: Any) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    names = [given] if isinstance(given, str | Integral) else list(given)
-    for at, name in enumerate(names):
-        if name in X.columns:
-            continue
-        if isinstance(name, Integral) and 0 <= int(name) < X.shape[1]:
-            names[at] = X.columns[name]
-        else:
-            raise InputError(
-                f"covariates: X has no column {name!r}.{nearest(str(name), X.columns)}"
-            )
-    return X.drop(columns=names), X[names] if names else None
-
-
-def _columns(given: Any, name: str) -> Columns:
-    """A frame, or a two-dimensional array of numbers."""
-    found: Columns
-    given = as_pandas(given)
-    if isinstance(given, pd.DataFrame):
-        found = given
-    elif isinstance(given, pd.Series):
-        found = given.to_frame()
-    else:
-        if isinstance(given, np.ma.MaskedArray):
-            given = np.ma.filled(given.astype(float), np.nan)
-        try:
-            found = np.asarray(given)
-        except ValueError:
-            raise InputError(f"The rows of {name} have different lengths.") from None
-        if found.ndim not in (1, 2) or found.dtype.kind == "c":
-            raise InputError(
-                f"{name} must be a dense array of real numbers, or a DataFrame, with a row for "
-                f"each observation; this {type(given).__name__} has {found.ndim} dimensions of "
-                f"{found.dtype}."
-            )
-        found = found[:, None] if found.ndim == 1 else found
-        if found.dtype.kind not in "biuf":
-            found = pd.DataFrame(found).infer_objects()
-    if 0 in found.shape:
-        raise InputError(
-            f"{name} is empty: it has {found.shape[0]} rows and {found.shape[1]} columns."
-        )
-    return found
-
-
-def _responses(given: Columns) -> tuple[pd.Index, np.ndarray]:
-    if isinstance(given, np.ndarray):
-        return pd.RangeIndex(given.shape[1]), given
-    if given.shape[1] > 1 and not given.columns.is_unique:
-        require_distinct(given.columns.tolist())
-    return given.columns, numeric_columns(given)
 
 
 def _missing(columns: Columns, name: str) -> np.ndarray:

@@ -10,7 +10,6 @@ import pandas as pd
 from simstudy.text import as_csv
 
 if TYPE_CHECKING:
-    from simstudy.analysis.model_result import InferenceResult
     from simstudy.analysis.path_result import CovarianceResult
 
 _ROWS = 20_000
@@ -46,20 +45,11 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _shared_extras(result: "CovarianceResult | InferenceResult") -> dict[str, Any]:
-    return {name: getattr(result, name) for name in ("n", "predictors", "set_aside", "sigma", "df")}
-
-
 def path_extras(result: "CovarianceResult", rate: float) -> dict[str, Any]:
-    return _shared_extras(result) | {
-        "sigma_source": result.sigma_source,
-        "skipped": result.skipped,
+    names = "n", "predictors", "set_aside", "sigma", "df", "sigma_source", "skipped", "family"
+    return {name: getattr(result, name) for name in names} | {
         "forward_stop": result.forward_stop(rate),
         "global_p_value": result.global_p_value,
         "global_p_value_se": result.global_test.p_value_se,
         "global_log10_p_value": result.global_test.log10_p_value,
     }
-
-
-def model_extras(result: "InferenceResult") -> dict[str, Any]:
-    return _shared_extras(result) | {"penalty": result.penalty, "confidence": result.confidence}

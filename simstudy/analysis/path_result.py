@@ -3,120 +3,248 @@
 import math
 from collections.abc import Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from simstudy.analysis import options
+from simstudy.analysis import options, path_page
 from simstudy.analysis.data import Data
-from simstudy.analysis.display import Page, number
-from simstudy.analysis.forward_stop import forward_stop
-from simstudy.analysis.global_test import GlobalTest, global_test
+from simstudy.analysis.display import Page
+from simstudy.analysis.linear_paths import LinearPaths
+from simstudy.analysis.paths import Paths
+from simstudy.analysis.responses import blocks, only_block
+from simstudy.analysis.selection import Selection, select
 from simstudy.analysis.steps_table import StepsTable
 from simstudy.errors import InputError
 from simstudy.progress import Progress
-from simstudy.text import counted, listed, p_value_text
+from simstudy.text import counted, listed
 
 if TYPE_CHECKING:
-    from simstudy.style import Figure
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-_MOST_OUTCOMES_SHOWN = 10
-_MOST_STEPS_IN_NOTEBOOK = 60
-_SIGMA_FROM = {
-    "full": "least squares on all predictors",
-    "cv": "the lasso that 10-fold cross-validation chose",
-    "cv_refit": "least squares on the variables that 10-fold cross-validation chose",
-}
-_EXPLANATIONS = {
-    "tie": "tie: another knot is equal to this one, so p_value is conservative.",
-    "exact fit": "exact fit: no noise is left to measure against; give sigma for a p-value.",
-    "no df left": "no df left: the model uses every row; give sigma for a p-value.",
-}
+    from simstudy.analysis.model_result import InferenceResult
+
+
+class GlobalTest(NamedTuple):
+    """Numbers for one response; Series for many. `p_value_se` is the Monte-Carlo error."""
+
+    statistic: Any
+    p_value: Any
+    p_value_se: Any
+    log10_p_value: Any
+    relative_error: Any
 
 
 class CovarianceResult:
-    """`table` has a row for each step. With many outcomes, numbers become Series by outcome."""
+    """The steps of a path with their tests. With many outcomes, numbers are Series by outcome.
 
-    def __init__(
-        self,
-        data: Data,
-        found: StepsTable,
-        rule: float | str,
-        seed: int,
-        skipped: dict[int, str],
-        own_rows: list[tuple[np.ndarray, np.ndarray]],
-    ) -> None:
-        rule = "cv" if found.fallbacks == len(data.outcomes) else rule
-        self._data, self._found, self._rule, self._seed = data, found, rule, seed
-        self._own_rows = own_rows
-        self.table: pd.DataFrame = found.frame(data.outcomes if data.many else None)
-        self.sigma_source: str = rule if isinstance(rule, str) else "given"
-        self.sigma = self._by_outcome(found.sigma)
-        self.df: Any = None
-        if isinstance(rule, str):
-            self.df = self._by_outcome(found.df) if data.many else int(found.df[0])
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each step.
+    family : str
+    sigma, df, sigma_source
+        What T_k used. `df` is None if sigma was given, and all are None in other families.
+    n, predictors, set_aside, skipped
+        Rows and columns used; columns and outcomes left out, with reasons.
+    """
+
+    def __init__(self, data: Data, chosen: options.PathOptions) -> None:
+        self._data, self._options, self.family = data, chosen, data.family
+        self._linear = LinearPaths(data, chosen) if data.family == "gaussian" else None
+        self._paths = self._linear or _family_paths(data, chosen)
+        self._found = StepsTable(data.outcomes if data.many else None, chosen.test == "spacing")
+        self._own_rows: list[tuple[np.ndarray, np.ndarray]] = []
+        self._selections: dict[float, dict[int, Selection]] = {}
+        self.skipped: dict[Hashable, str] = {}
+        if data.many:
+            self._add_outcomes()
+        else:
+            block = only_block(data)
+            self._found.add(block, self._paths.steps(block))
         self.n: int = data.design.n
         self.predictors: list[Hashable] = data.design.names
         self.set_aside: dict[Hashable, str] = data.design.set_aside
+        self.sigma_source = self._linear and self._linear.noise.source
+
+    def _add_outcomes(self) -> None:
+        data, skipped = self._data, dict[int, str]()
+        # Slow outcomes come singly, to keep the progress bar moving.
+        one_by_one = self._linear is not None and self._linear.noise.source.startswith("cv")
+        with self._paths.bar:
+            for block in blocks(data, skipped, one_by_one=one_by_one):
+                try:
+                    self._found.add(block, self._paths.steps(block))
+                except InputError as error:  # missing values left too few rows for this sigma
+                    reason = f"cannot be tested: {error}"[:-1]
+                    skipped |= dict.fromkeys(block.outcomes.tolist(), reason)
+                    continue
+                if block.design is not data.design:
+                    self._own_rows.append((block.rows, block.outcomes))
+        if len(skipped) == len(data.outcomes):
+            raise InputError(f"No outcome can be tested: {data.outcomes[0]!r} {skipped[0]}.")
         self.skipped = {data.outcomes[at]: why for at, why in sorted(skipped.items())}
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        if self._linear:
+            self._linear.noise.finish()
+        return self._frame()
+
+    def _frame(self) -> pd.DataFrame:
+        variance, df = np.ones(len(self._data.outcomes)), None
+        if self._linear:
+            noise = self._linear.noise
+            variance, df = noise.sigma**2, None if noise.source == "given" else noise.df
+        return self._found.frame(variance, df, paper=self._options.path == "lasso")
+
+    @property
+    def sigma(self) -> Any:
+        if not self._linear:
+            return None
+        self._linear.noise.finish()
+        return self._by_outcome(self._linear.noise.sigma)
+
+    @property
+    def df(self) -> Any:
+        if not self._linear or self.sigma_source == "given":
+            return None
+        self._linear.noise.finish()
+        df = self._by_outcome(self._linear.noise.df)
+        return df if self._data.many else int(df)
 
     def _by_outcome(self, values: np.ndarray) -> Any:
         return pd.Series(values, self._data.outcomes) if self._data.many else float(values[0])
 
     @cached_property
     def global_test(self) -> GlobalTest:
-        """The max-|t| test of whether any predictor is related to y."""
+        """Whether any predictor is related to y: the test of step 1.
+
+        Its statistic is the largest |t|, or in other families the first knot.
+        """
         everything = np.ones(len(self._data.outcomes), bool)
         return GlobalTest(*map(self._by_outcome, self._global_fields(everything)))
-
-    def _global_fields(self, wanted: np.ndarray) -> np.ndarray:
-        """An outcome with missing values has an X, and so a null law, of its own."""
-        data, found = self._data, self._found
-        fields = np.full((len(GlobalTest._fields), len(wanted)), np.nan)
-        own = [(rows, at) for rows, at in self._own_rows if wanted[at].any()]
-        shared = wanted.copy()
-        for _, outcomes in own:
-            shared[outcomes] = False
-        with Progress("max-|t| null laws", 1 + len(own)) as bar:
-            for rows, at in [(None, shared), *own]:
-                design = data.design if rows is None else data.design_for(rows)
-                sizes = found.largest[at], found.total_ss[at]
-                fields[:, at] = global_test(design, *sizes, self._rule, self._seed)
-                bar.advance(1)
-        return fields
 
     @property
     def global_p_value(self) -> Any:
         return self.global_test.p_value
 
-    def forward_stop(self, alpha: float = 0.1) -> Any:
-        """The variables selected at false discovery rate `alpha`; for many outcomes, a dict."""
-        rate, table = options.proportion("The false discovery rate", alpha), self.table
-        variables, entered = table["variable"].tolist(), (table["action"] == "enter").tolist()
-        p_values = table["p_value"].tolist()
-        if not self._data.many:
-            return forward_stop(variables, entered, p_values, rate)
-        selected: dict[Hashable, list] = {name: [] for name in self._data.outcomes}
-        starts = np.flatnonzero(table["step"] == 1).tolist()
-        names = table["outcome"].take(starts).tolist()
-        for name, start, stop in zip(names, starts, [*starts[1:], len(table)], strict=False):
-            own = slice(start, stop)
-            selected[name] = forward_stop(variables[own], entered[own], p_values[own], rate)
-        return selected
+    def _global_fields(self, wanted: np.ndarray) -> np.ndarray:
+        data, found = self._data, self._found.columns
+        statistic, log_p, error = np.zeros((3, len(wanted)))  # where nothing enters
+        first = found["step"] == 1
+        for field, name in ((statistic, "knot"), (log_p, "log_p"), (error, "error")):
+            field[found["outcome"][first]] = found[name][first]
+            field[data.outcomes.isin(self.skipped)] = np.nan
+        if self._linear:
+            # An outcome with missing values has an X, and so a null law, of its own.
+            own = [(rows, at) for rows, at in self._own_rows if wanted[at].any()]
+            shared = np.setdiff1d(wanted.nonzero()[0], [k for _, at in own for k in at])
+            with Progress("global tests", 1 + len(own), shown=self._options.progress) as bar:
+                for rows, at in [(None, shared), *own]:
+                    design = data.design if rows is None else data.design_for(rows)
+                    statistic[at] = self._linear.max_t(design, at)
+                    if self._options.test == "spacing":
+                        log_p[at], error[at] = self._linear.max_t_test(design, at)
+                    bar.advance(1)
+        p_value = np.exp(log_p)
+        return np.array([statistic, p_value, p_value * error, log_p / math.log(10), error])
 
-    def plot(self, step: int | None = None) -> "Figure":
-        """Draw the path; with `step`, also the full and the reduced fit that T_k compares."""
+    def forward_stop(self, alpha: float = 0.1) -> Any:
+        """Select the variables that have entered by ForwardStop's last step.
+
+        Parameters
+        ----------
+        alpha : float
+            The expected share of false steps: those taken after every true predictor had entered.
+            It does not bound the share of false variables; `split_inference` is for that.
+
+        Returns
+        -------
+        list, or for many outcomes a dict of lists
+            The path is followed past `steps` where the stop depends on it.
+        """
+        found = {at: list(one.signs) for at, one in self._select(alpha).items()}
+        if not self._data.many:
+            return found[0]
+        return {name: found.get(at, []) for at, name in enumerate(self._data.outcomes)}
+
+    def _select(self, alpha: float) -> dict[int, Selection]:
+        rate = options.proportion("ForwardStop's rate", alpha)
+        if rate not in self._selections:
+            whole = self
+            if self._options.test == "spacing" and self._options.steps:
+                whole = CovarianceResult(self._data, self._options._replace(steps=None))
+            self._selections[rate] = select(whole._paths, whole._found, rate)
+        return self._selections[rate]
+
+    def inference(
+        self, entries: int | None = None, confidence: float = 0.9, alpha: float = 0.1
+    ) -> "InferenceResult":
+        """Estimate the effects of the first variables to enter, allowing for their selection.
+
+        Parameters
+        ----------
+        entries : int, optional
+            How many variables, chosen without looking at y. By default those that ForwardStop
+            selects at `alpha`, which the intervals then allow for too.
+        confidence : float
+
+        Returns
+        -------
+        InferenceResult
+            Its `table` has the columns of `lasso_inference`.
+        """
+        from simstudy.analysis.entries import entries_inference, stop_inference
+
+        chosen = self._options
+        shared: dict[str, Any] = {
+            "sigma": chosen.known_sigma,
+            "confidence": confidence,
+            "path": chosen.path,
+            "robust": chosen.robust,
+            "ridge": chosen.ridge,
+        }
+        if entries is not None:
+            return entries_inference(self._data, entries, **shared)
+        if self._data.many or chosen.test == "spacing":
+            raise InputError(
+                "Intervals at the stop need one outcome and the next-entry test. Give the number "
+                "of entries, as in inference(entries=1)."
+            )
+        p_values = [entry.p_value for entry in self._select(alpha)[0].entries]
+        return stop_inference(self._data, p_values, alpha, **shared)
+
+    def plot(
+        self, step: int | None = None, ax: "Axes | None" = None, alpha: float = 0.1
+    ) -> "Figure":
+        """Draw the path, with each step's p-value and ForwardStop's stop at `alpha`.
+
+        Parameters
+        ----------
+        step : int, optional
+            Also draw the full and the reduced fit that this step's T_k compares.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw the path; by default in a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
         from simstudy.analysis.path_figure import path_figure
-        from simstudy.analysis.responses import only_block
 
         if self._data.many:
             raise InputError("plot() draws one outcome. Call covariance_test with that one alone.")
         step = None if step is None else options.whole("step", step, 1)
-        return path_figure(self.table, only_block(self._data), step)
+        table = self._frame() if step is None else self.table
+        return path_figure(table, self._paths, self._select(alpha)[0], step, ax)
 
     def about(self) -> list[str]:
-        """Which columns and rows were used, and how sigma was obtained."""
+        """Say which model, columns and rows were used, and how sigma was obtained."""
+        if self._linear and not self._linear.noise.slow:
+            self._linear.noise.finish()
         lines = self._data.describe()
         if self._own_rows:
             count = counted(sum(len(outcomes) for _, outcomes in self._own_rows), "outcome")
@@ -124,77 +252,52 @@ class CovarianceResult:
         if self.skipped:
             reasons = [f"{name} {why}" for name, why in self.skipped.items()]
             lines.append(f"Skipped {counted(len(reasons), 'outcome')}: {listed(reasons, 3)}.")
-        if not isinstance(self._rule, str):
-            return [*lines, f"sigma = {self._rule:.4g}, as given."]
-        source = f"{_SIGMA_FROM[self._rule]} ({self._rule})"
-        if self._rule == "full" and self._found.fallbacks:
-            source += f", or by cv for the {self._found.fallbacks:,} that it fits exactly"
-        if self._data.many:
-            return [*lines, f"sigma: for each outcome, from {source}. p_value does not use it."]
-        if self.sigma == 0:
-            return [*lines, f"sigma cannot be estimated: {source} fits exactly. Give sigma."]
-        estimate = f"sigma = {self.sigma:.4g} on {self.df} df, from {source}"
-        return [*lines, f"{estimate}. p_value does not use it."]
+        if self._options.ridge:
+            lines.append(f"The path is the elastic net's, with ridge = {self._options.ridge:g}.")
+        return lines + self._paths.describe()
 
-    def summary(self, alpha: float = 0.1) -> str:
-        """All that `simstudy test` prints: the table, ForwardStop and the global test."""
-        page = self._page(alpha)
-        return page._replace(after=[*page.after, self._global_line()]).text()
+    def summary(self, alpha: float = 0.1, confidence: float = 0.9) -> str:
+        """Return all that `simstudy test` prints: the selection, the steps and the effects."""
+        steps, about = self._pages(alpha)
+        pages = [steps._replace(after=[*steps.after, self._global_line()])]
+        if not self._data.many and self._options.test != "spacing" and self.forward_stop(alpha):
+            try:
+                pages.append(path_page.effects(self.inference(None, confidence, alpha)))
+            except InputError as error:
+                pages.append(Page([f"Effects are not shown. {error}"], {}, []))
+        return "\n\n".join(page.text() for page in [*pages, about])
 
     def __repr__(self) -> str:
-        return self._page(0.1).text()
+        return "\n\n".join(page.text() for page in self._pages(0.1))
 
     def _repr_html_(self) -> str:
-        return self._page(0.1, _MOST_STEPS_IN_NOTEBOOK).html()
+        return "".join(page.html() for page in self._pages(0.1))
 
-    def _page(self, alpha: float, most_rows: int | None = None) -> Page:
-        table, after = self.table, []
+    def _pages(self, alpha: float) -> tuple[Page, Page]:
+        about, table = Page(self.about(), {}, []), self._frame()
         if table.empty:
-            return Page(self.about(), {}, ["No predictor is correlated with y, so none enters."])
+            return Page(["No predictor is correlated with y, so none enters."], {}, []), about
         if self._data.many:
-            firsts = table[table["step"] == 1]
-            best = firsts.nsmallest(_MOST_OUTCOMES_SHOWN, "log10_p_value")["outcome"]
-            if len(firsts) > _MOST_OUTCOMES_SHOWN:
-                table = table[table["outcome"].isin(best)]
-                after.append(
-                    f"Shown: the {len(best)} of {len(firsts):,} outcomes with the smallest first "
-                    "p_value. The table, and --format csv, hold them all."
-                )
-        if most_rows and len(table) > most_rows:
-            after.append(f"Shown: {most_rows} of {len(table):,} rows; `table` holds them all.")
-            table = table.head(most_rows)
-        words = [name for name in ("outcome", "step", "variable", "action") if name in table]
-        columns = {name: list(map(str, table[name])) for name in words}
-        columns |= {name: list(map(number, table[name])) for name in ("knot", "statistic")}
-        for name in ("p_covariance", "p_value"):
-            columns[name] = list(map(p_value_text, table[f"log10_{name}"]))
-        if any(table["note"]):
-            columns["note"] = table["note"].tolist()
-        after += [
-            "p_value: the exact test that every true predictor was already in before this step.",
-            "p_covariance: the paper's asymptotic test of the same. Small values are too small.",
-            *(text for note, text in _EXPLANATIONS.items() if note in columns.get("note", ())),
-        ]
-        if not self._data.many and not math.isnan(table["p_value"].iloc[0]):
-            selected = listed(self.forward_stop(alpha), 50) or "nothing"
-            after.append(f"ForwardStop on p_value, at false discovery rate {alpha:g}: {selected}.")
-        return Page(self.about(), columns, after)
+            return path_page.many_outcomes(table, self._options), about
+        selection = self._select(alpha)[0]
+        return path_page.one_outcome(table, self._options, selection, alpha), about
 
     def _global_line(self) -> str:
-        question, found = "Is any predictor related to", self._found
+        at, whose = 0, None
         if self._data.many:
-            size = found.largest**2 / (found.total_ss if isinstance(self._rule, str) else 1)
-            best = int(np.nanargmax(size))
-            test = GlobalTest(*self._global_fields(np.arange(len(size)) == best)[:, best])
-            p_value = p_value_text(test.log10_p_value) or "undefined (an exact fit)"
-            return (
-                f"{question} an outcome? The strongest case is {self._data.outcomes[best]}: global "
-                f"max-|t| p = {p_value}, not corrected for the number of outcomes."
-            )
-        test = self.global_test
-        if math.isnan(test.statistic):
-            return "There is no max-|t| test: one predictor fits y exactly. Give sigma."
-        return (
-            f"{question} y? Global max-|t| test: p = {p_value_text(test.log10_p_value)} "
-            f"(Monte-Carlo error under {math.floor(1000 * test.relative_error + 1) / 1000:.1%})."
-        )
+            found = self._found.columns
+            size = np.where(found["step"] == 1, -found["log_p"], -1)
+            if self._linear and self._options.test == "spacing":
+                scale = 1 if self._options.known_sigma else self._linear.total_ss
+                size = (self._linear.largest**2 / scale)[found["outcome"]]
+            at = int(found["outcome"][np.nan_to_num(size).argmax()]) if len(size) else 0
+            whose = self._data.outcomes[at]
+        test = GlobalTest(*self._global_fields(np.arange(len(self._data.outcomes)) == at)[:, at])
+        return path_page.global_line(test.log10_p_value, test.relative_error, whose)
+
+
+def _family_paths(data: Data, chosen: options.PathOptions) -> Paths:
+    """Imported here, so that the linear model never waits for it."""
+    from simstudy.analysis.family_paths import FamilyPaths
+
+    return FamilyPaths(data, chosen)

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.analysis.data import GAUSSIAN, Data
+from simstudy.analysis.data import Data
 from simstudy.analysis.design import ROUNDING, SQUARES, Design
+from simstudy.analysis.family import has_two_values
 from simstudy.errors import InputError
+from simstudy.lasso.outcomes import check_outcome
+from simstudy.lasso.records import NO_RESIDUAL
 
 _BLOCK_NUMBERS = 800_000  # a block of responses stays in the processor's cache
 _HEAD_ROWS = 8
-_EXPLAINED = 1e-24  # the share of a sum of squares that rounding can leave
 
 
 class Block(NamedTuple):
@@ -31,7 +33,7 @@ def blocks(data: Data, skipped: dict[int, str], *, one_by_one: bool = False) -> 
     for start in range(0, data.Y.shape[1], width):
         raw = data.Y[chosen, start : start + width]
         outcomes = np.arange(start, start + raw.shape[1])
-        block, incomplete = _screen(data.design, data.rows, outcomes, raw, skipped)
+        block, incomplete = _screen(data, data.design, data.rows, outcomes, raw, skipped)
         for outcome in incomplete:
             rows = data.rows & ~np.isnan(data.Y[:, outcome])
             patterns.setdefault(np.packbits(rows).tobytes(), []).append(outcome)
@@ -45,7 +47,7 @@ def blocks(data: Data, skipped: dict[int, str], *, one_by_one: bool = False) -> 
             continue
         for start in range(0, len(members), width):
             outcomes = np.array(members[start : start + width])
-            yield _screen(design, rows, outcomes, data.Y[:, outcomes][rows], skipped)[0]
+            yield _screen(data, design, rows, outcomes, data.Y[:, outcomes][rows], skipped)[0]
 
 
 def only_block(data: Data) -> Block:
@@ -58,7 +60,12 @@ def only_block(data: Data) -> Block:
 
 
 def _screen(
-    design: Design, rows: np.ndarray, outcomes: np.ndarray, raw: np.ndarray, skipped: dict[int, str]
+    data: Data,
+    design: Design,
+    rows: np.ndarray,
+    outcomes: np.ndarray,
+    raw: np.ndarray,
+    skipped: dict[int, str],
 ) -> tuple[Block, list[int]]:
     """Return the block of sound outcomes, and those with missing values."""
     raw = raw.astype(float, copy=False)
@@ -68,13 +75,16 @@ def _screen(
         # Cheap signs of trouble; only outcomes that show one are looked at whole.
         head = np.sort(raw[:_HEAD_ROWS], axis=0)
         few_values = (head[1:] != head[:-1]).sum(axis=0) < 2
-        floor = np.maximum(design.n * _EXPLAINED * (head[0] ** 2 + head[-1] ** 2), SQUARES[0])
+        floor = np.maximum(design.n * NO_RESIDUAL * (head[0] ** 2 + head[-1] ** 2), SQUARES[0])
         suspect = few_values | ~((total_ss > floor) & (total_ss < SQUARES[1]))
+    suspect |= data.family != "gaussian"
     incomplete = []
     for at in suspect.nonzero()[0]:
         if np.isnan(raw[:, at]).any():
             incomplete.append(int(outcomes[at]))
-        elif problem := _problem(raw[:, at], total_ss[at], design):
+        elif problem := _problem(raw[:, at], total_ss[at], design) or _misfit(
+            data, raw[:, at], rows
+        ):
             skipped[int(outcomes[at])] = problem
         else:
             suspect[at] = False
@@ -90,10 +100,20 @@ def _problem(y: np.ndarray, total_ss: float, design: Design) -> str | None:
         return "has an infinite value; correct it, or leave the row out"
     if high - low <= ROUNDING * size:
         return "is constant, so there is nothing to explain"
-    if len(y) > 2 and ((y == low) | (y == high)).all():
-        return f"takes only the values {low:g} and {high:g}, but {GAUSSIAN}"
     if not SQUARES[0] < size * size < SQUARES[1] or not total_ss < SQUARES[1]:
         return "has values beyond 1e100 or 1e-100; change its units"
-    if design.covariate_rank and total_ss <= _EXPLAINED * len(y) * size**2:
+    if design.covariate_rank and total_ss <= NO_RESIDUAL * len(y) * size**2:
         return "is fitted exactly by the covariates, so there is nothing left to explain"
+    return None
+
+
+def _misfit(data: Data, y: np.ndarray, rows: np.ndarray) -> str | None:
+    """Why the family cannot describe this outcome."""
+    if data.family != "gaussian":
+        try:
+            check_outcome(data.family, y, None if data.event is None else data.event[rows])
+        except InputError as error:
+            return f"cannot be tested. {error}".rstrip(".")
+    elif data.many and not data.response.family_given and has_two_values(y):
+        return "has two values: test such outcomes apart, as binomial, or give family gaussian"
     return None

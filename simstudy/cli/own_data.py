@@ -8,7 +8,17 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import simstudy
 from simstudy.errors import InputError
+
+log = logging.getLogger("simstudy")
+
+_PATH_ONLY = ("--steps", "--plot-step", "--test")
+_UNUSED = {
+    "--penalty": (*_PATH_ONLY, "--path", "--ridge", "--event"),
+    "--entries": ("--plot-step", "--test"),
+    "--split": (*_PATH_ONLY, "--path", "--sigma"),
+}
 
 
 class Format(StrEnum):
@@ -30,16 +40,42 @@ def test(
     predictors: Annotated[list[str] | None, _names("The columns to test.  [default: all]")] = None,
     exclude: Annotated[list[str] | None, _names("Columns to leave out.")] = None,
     covariates: Annotated[list[str] | None, _names("Columns to adjust for, not test.")] = None,
+    family: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="gaussian, binomial, poisson or cox.  [default: from the data]"
+        ),
+    ] = None,
+    event: Annotated[
+        str | None,
+        Option(metavar="COLUMN[=VALUE]", help="Tells events from censored times, for a Cox model."),
+    ] = None,
+    clusters: Annotated[
+        str | None, Option(metavar="COLUMN", help="Rows that share its value may be dependent.")
+    ] = None,
+    test: Annotated[
+        str, Option(metavar="NAME", help="Which gives p_value: next_entry or spacing.")
+    ] = "next_entry",
+    robust: Annotated[bool, Option(help="Allow for noise of any shape and variance.")] = True,
+    path: Annotated[str, Option(metavar="NAME", help="lasso or stepwise.")] = "lasso",
+    ridge: Annotated[float, Option(metavar="R", help="The elastic net's second penalty.")] = 0.0,
     sigma: Annotated[
         str | None,
         Option(metavar="S", help="The noise's standard deviation; full, cv or cv_refit."),
     ] = None,
-    steps: Annotated[int | None, Option(metavar="K", help="Stop after K steps.")] = None,
-    fdr: Annotated[float, Option(metavar="Q", help="The rate that ForwardStop holds.")] = 0.1,
+    steps: Annotated[int | None, Option(metavar="K", help="List K steps.")] = None,
+    fdr: Annotated[float, Option(metavar="Q", help="ForwardStop's share of false steps.")] = 0.1,
+    entries: Annotated[
+        int | None, Option(metavar="K", help="Give intervals for the first K variables to enter.")
+    ] = None,
+    split: Annotated[
+        bool, Option("--split", help="Give a p-value for each variable, by splitting the rows.")
+    ] = False,
+    splits: Annotated[int, Option(metavar="N", help="How many times to split.")] = 50,
     penalty: Annotated[
         str | None, Option(metavar="LAMBDA", help="Give intervals at this penalty, or auto.")
     ] = None,
-    confidence: Annotated[float, Option(metavar="C", help="Of those intervals.")] = 0.9,
+    confidence: Annotated[float, Option(metavar="C", help="Of the intervals.")] = 0.9,
     intercept: Annotated[bool, Option(help="Centre the data.")] = True,
     scale: Annotated[bool, Option(help="Scale the predictors to unit length.")] = True,
     seed: Annotated[int, Option(metavar="N", help="For folds and Monte-Carlo parts.")] = 0,
@@ -66,26 +102,32 @@ def test(
     ] = False,
     sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
 ) -> None:
-    """Give p-values for the predictors in a data file."""
+    """Give p-values and effect sizes for the predictors in a data file."""
     from simstudy.analysis import export, options
-    from simstudy.analysis.columns import read_columns
 
     options.proportion("--fdr", fdr)
-    if penalty is not None and (steps is not None or plot_step is not None):
-        raise InputError("--penalty gives one model, so it has no steps. Leave one of them out.")
-    if plot_step is not None and plot is None:
-        raise InputError("--plot-step needs --plot FILE.")
-    if plot is not None:
-        from simstudy import style
-
-        style.check_format(plot)
-        if plot.exists() and any(f and f.exists() and plot.samefile(f) for f in (file, responses)):
-            raise InputError(f"--plot {plot} would overwrite the data. Choose another name.")
+    options.proportion("--confidence", confidence)
+    asked = {"--penalty": penalty, "--entries": entries, "--split": split or None}
+    modes = [option for option, value in asked.items() if value is not None]
+    _refuse_unused(
+        modes,
+        {
+            "--steps": steps is not None,
+            "--plot-step": plot_step is not None,
+            "--path": path.strip().lower() != "lasso",
+            "--test": test.strip().lower().replace("-", "_") != "next_entry",
+            "--ridge": ridge != 0,
+            "--sigma": sigma is not None,
+            "--event": event is not None,
+        },
+    )
+    _check_plot(plot, plot_step, [file, responses])
     typed = {
         "--exclude": exclude,
         "--response": response,
         "--covariates": covariates,
         "--predictors": predictors,
+        "--clusters": [clusters] if clusters else None,
     }
     reading = {
         "sep": sep,
@@ -95,34 +137,100 @@ def test(
         "skip_rows": skip_rows,
         "sheet": sheet,
     }
-    X, y, others = read_columns(file, responses, typed, reading, complete_rows=complete_rows)
-    adjusted = others.get("--covariates")
-    shared: dict[str, Any] = {"intercept": intercept, "scale": scale, "seed": seed}
-    if plot is not None and y.ndim == 2:
+    data = _read_data(file, responses, typed, reading, complete_rows, family, event)
+    if plot is not None and data["y"].ndim == 2:
         raise InputError("--plot draws one outcome. Name it with --response.")
-    if penalty is None:
-        from simstudy.analysis.covariance import covariance_test
-
-        result = covariance_test(X, y, sigma, steps, adjusted, **shared)
-        figure = result.plot(plot_step) if plot else None
-        table, about = result.table, result.about()
-        text, extras = (lambda: result.summary(fdr)), (lambda: export.path_extras(result, fdr))
+    data |= {"robust": robust, "intercept": intercept, "scale": scale, "seed": seed}
+    result: Any
+    if penalty is not None:
+        result = simstudy.lasso_inference(
+            **data, penalty=penalty, sigma=sigma, confidence=confidence
+        )
+    elif split:
+        result = simstudy.split_inference(**data, splits=splits, confidence=confidence, ridge=ridge)
+    elif entries is not None:
+        result = _entries(data, entries, sigma=sigma, confidence=confidence, path=path, ridge=ridge)
     else:
-        from simstudy.analysis.inference import lasso_inference
-
-        model = lasso_inference(X, y, penalty, sigma, confidence, adjusted, **shared)
-        figure = model.plot() if plot else None
-        table, about = model.table, model.about()
-        text, extras = model.summary, (lambda: export.model_extras(model))
+        result = simstudy.covariance_test(
+            **data, sigma=sigma, steps=steps, test=test, path=path, ridge=ridge
+        )
+    figure = plot and (result.plot() if modes else result.plot(plot_step, alpha=fdr))
     if format == Format.table:
-        print(text())
+        print(result.summary() if modes else result.summary(fdr, confidence))
     else:
-        for line in about:
-            logging.getLogger("simstudy").info(line)
+        table = result.table
+        for line in result.about():
+            log.info(line)
         if format == Format.csv:
             export.write_csv(table, sys.stdout)
         else:
-            export.write_json(table, extras(), sys.stdout)
+            extras = result.extras() if modes else export.path_extras(result, fdr)
+            export.write_json(table, extras, sys.stdout)
     if plot and figure:
+        from simstudy import style
+
         style.save(figure, plot)
-        logging.getLogger("simstudy").info(f"Wrote {plot}")
+        log.info(f"Wrote {plot}")
+
+
+def _refuse_unused(modes: list[str], given: dict[str, bool]) -> None:
+    if len(modes) > 1:
+        raise InputError(f"{modes[0]} and {modes[1]} are different analyses. Choose one.")
+    for mode in modes:
+        for option in _UNUSED[mode]:
+            if given[option]:
+                raise InputError(f"{mode} has no use for {option}. Leave one of them out.")
+
+
+def _check_plot(plot: Path | None, step: int | None, inputs: list[Path | None]) -> None:
+    if plot is None:
+        if step is not None:
+            raise InputError("--plot-step needs --plot FILE.")
+        return
+    from simstudy import style
+
+    style.check_format(plot)
+    if plot.exists() and any(file and file.exists() and plot.samefile(file) for file in inputs):
+        raise InputError(f"--plot {plot} would overwrite the data. Choose another name.")
+
+
+def _read_data(
+    file: Path,
+    responses: Path | None,
+    typed: dict[str, list[str] | None],
+    reading: dict[str, Any],
+    complete_rows: bool,
+    family: str | None,
+    event: str | None,
+) -> dict[str, Any]:
+    """The arguments that every analysis takes for its data."""
+    from simstudy.analysis.columns import read_columns
+    from simstudy.analysis.events import split_event
+
+    name, value = split_event(event)
+    typed = typed | {"--event": [name] if name else None}
+    X, y, others = read_columns(
+        file, responses, typed, reading, complete_rows=complete_rows, family=family
+    )
+    data = {"X": X, "y": y, "family": family}
+    data |= {role: others.get(f"--{role}") for role in ("covariates", "clusters")}
+    if "--event" in others:
+        # By name, so that a column called `censored` is read as one.
+        events = others["--event"]
+        if events.shape[1] > 1:
+            raise InputError("--event takes one column.")
+        data["X"] = X.assign(**{events.columns[0]: events.iloc[:, 0]})
+        data["event"] = events.columns[0] + ("" if value is None else f"={value}")
+    return data
+
+
+def _entries(data: dict[str, Any], entries: int, sigma: str | None, path: str, **given: Any) -> Any:
+    """`covariance_test(...).inference(entries)`, without the path's own tests."""
+    from simstudy.analysis import options
+    from simstudy.analysis.data import Data
+    from simstudy.analysis.entries import entries_inference
+
+    robust, _ = data.pop("robust"), data.pop("seed")
+    rule = None if sigma is None else options.sigma(sigma, options.SIGMA_RULES)
+    path = options.one_of("--path", path, options.PATHS)
+    return entries_inference(Data(**data), entries, sigma=rule, path=path, robust=robust, **given)
