@@ -64,7 +64,7 @@ class NoiseLevel:
                 # Wide data owe their residual df to repeated rows, whose responses may repeat too.
                 by_folds = self.sigma[block.outcomes] == 0
                 self._fallbacks += int(by_folds.sum())
-        self._waiting += [(block, at, rule) for at in by_folds.nonzero()[0]]
+        self._waiting += [(block, at, rule) for at in by_folds.nonzero()[0].tolist()]
 
     def finish(self) -> None:
         shown = self._options.progress and len(self.sigma) == 1

@@ -56,8 +56,9 @@ def path_figure(
         _label_ends(axes, ends, colours)
         if first <= selection.stop <= places[-2]:
             axes.axvline(selection.stop + 0.5, color="black", linestyle="--", linewidth=0.9)
-            where = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-            axes.annotate("ForwardStop", (selection.stop + 0.5, 0), (3, 3), **where)
+            axes.text(
+                selection.stop + 0.5, 0.01, " ForwardStop", transform=axes.get_xaxis_transform()
+            )
         kind = "elastic-net" if paths.options.ridge else paths.options.path
         part = f", steps {first + 1} to {places[-2]} of {len(table)}" * (len(shown) < len(table))
         axes.set_title(f"The {kind} path and its p-values{part}")

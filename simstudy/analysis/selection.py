@@ -50,7 +50,7 @@ def select(paths: Paths, found: StepsTable, rate: float) -> dict[int, Selection]
                 rows = slice(*found.columns["outcome"].searchsorted([outcome, outcome + 1]))
                 entries: Iterable[Entry] = _in_table(found, rows, options.test == "spacing")
                 if options.test != "spacing" and rows.stop - rows.start == options.steps:
-                    entries = chain(entries, _beyond(paths, block, at, options.steps))
+                    entries = chain(entries, _beyond(paths, block, at, rows.stop - rows.start))
                 entries, again = tee(entries)
                 limit = math.inf if options.test == "spacing" else most  # it tests re-entries too
                 count = forward_stop((entry.p_value for entry in again), rate, limit)

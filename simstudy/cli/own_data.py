@@ -43,7 +43,7 @@ def test(
     family: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="gaussian, binomial, poisson or cox.  [default: from the data]"
+            metavar="NAME", help="gaussian, binomial, poisson or cox; by default as y suggests."
         ),
     ] = None,
     event: Annotated[

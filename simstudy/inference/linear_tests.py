@@ -52,7 +52,7 @@ class LinearPath:
     def factor(self) -> np.ndarray:
         """A matrix with the Gram matrix of X, and no more rows than X has dimensions."""
         k = self.nuisance.shape[1]
-        return np.linalg.qr(np.hstack([self.nuisance, self.X]), mode="r")[k:, k:]
+        return np.asarray(np.linalg.qr(np.hstack([self.nuisance, self.X]), mode="r"))[k:, k:]
 
     def tests(
         self, y: np.ndarray, sigma: float | None, testing: Testing, steps: float = math.inf
@@ -61,7 +61,7 @@ class LinearPath:
 
         `y` is orthogonal to `nuisance`. Nothing is computed before it is asked for.
         """
-        tester, rest = EntryTester(*self.X.shape, testing), _Unexplained(self, y)
+        tester, rest = EntryTester(len(y), self.X.shape[1], testing), _Unexplained(self, y)
         whole, entered = rest.squared_lengths(), set[int]()
         for number, (step, coefficients) in enumerate(self._knots(y, steps), start=1):
             variable = int(step["variable"])

@@ -123,8 +123,8 @@ class _Sampler:
         while batch:
             hits = self._slabs_hit(self._law.draw(batch, self._rng))
             drawn += batch
-            inside += np.count_nonzero(hits >= 0)
-            left += np.count_nonzero(hits > 0)
+            inside += int(np.count_nonzero(hits >= 0))
+            left += int(np.count_nonzero(hits > 0))
             if (inside + 2 * math.sqrt(inside) + 2) * self._most < _FEWEST_INSIDE * drawn:
                 break
             if 1 + left >= _PLAIN_FROM * (1 + inside):
@@ -133,7 +133,7 @@ class _Sampler:
             else:  # most of the error is left for the slabs
                 shortfall = 3 * count_variance(drawn, inside) / self._target
             batch = self._next_batch(drawn, max(shortfall, (_FEWEST_INSIDE + 1) / (inside + 1)))
-        return drawn, int(inside), int(left)
+        return drawn, inside, left
 
     def sample_slabs(self, slabs: Slabs) -> Chance:
         """Return the chance of being in some slab, and in the outer box."""
@@ -153,7 +153,7 @@ class _Sampler:
             scores[np.arange(batch), slabs.column[chosen]] = np.nan
             others = self._slabs_hit(scores)
             shares = np.where(others >= 0, weights / (1 + np.abs(others)), 0)
-            drawn, hit = drawn + batch, hit + np.count_nonzero(shares)
+            drawn, hit = drawn + batch, hit + int(np.count_nonzero(shares))
             total, squares = total + shares.sum(), squares + shares @ shares
             if hit >= _FEWEST_HITS:
                 # One draw's worth more stands for overlaps that are too rare to have been seen.

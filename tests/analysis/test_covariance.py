@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,10 +10,13 @@ from pandas.testing import assert_frame_equal
 from scipy import stats
 from sklearn.linear_model import lars_path
 
-from simstudy import covariance_test
-from simstudy.analysis.forward_stop import forward_stop
+import simstudy
+from simstudy.analysis.selection import Entry, Selection
+from simstudy.inference.stopping import forward_stop
 from tests import oracles
 
+# These hold exactly for the spacing test; the default has tests of its own, within its error.
+covariance_test = partial(simstudy.covariance_test, test="spacing")
 NUMBERS = ["statistic", "p_covariance", "p_value"]
 
 
@@ -136,13 +141,14 @@ def test_the_users_data_are_not_changed_and_later_edits_change_no_result():
     [
         ([("a", 0.01), ("b", 0.25), ("c", 0.001), ("d", 0.9)], ["a", "b", "c"]),
         ([("a", 0.01), ("b", 0.01), ("a", None), ("c", 0.01), ("a", 0.9)], ["b", "c"]),
-        ([("a", 0.01), ("b", np.nan), ("c", 0.001)], ["a"]),
+        ([("a", 0.01), ("b", np.nan), ("c", np.nan)], ["a"]),
         ([("a", 0.2), ("b", 1.0)], []),
     ],
 )
 def test_forward_stop_on_worked_examples(steps, selected):
-    names, p_values = zip(*steps, strict=True)
-    assert forward_stop(names, [p is not None for p in p_values], p_values, 0.1) == selected
+    entries = [Entry(0, name, int(p is not None), p or np.nan) for name, p in steps]
+    stop = forward_stop([entry.p_value for entry in entries], 0.1)
+    assert list(Selection(entries[:stop]).signs) == selected
 
 
 def test_forward_stop_finds_strong_predictors():

@@ -35,7 +35,7 @@ def test_the_table_against_the_reference(path, ridge, request):
     assert (np.abs(table.p_value - larger) < 4 * np.hypot(table.p_value_se, 0.012 * larger)).all()
     if ridge:
         known = covariance_test(X, y, 1, ridge=ridge).table.head(len(expected))
-        assert_allclose(known.statistic, (1 + ridge) * expected.covariance_drop, rtol=1e-6)
+        assert_allclose(known.statistic, expected.covariance_drop, rtol=1e-6)
 
 
 def test_the_elastic_net_against_scikit_learn_when_it_holds_more_variables_than_rows():
@@ -44,7 +44,7 @@ def test_the_elastic_net_against_scikit_learn_when_it_holds_more_variables_than_
     penalty = table.knot[11:13].mean()
     fit = ElasticNet((penalty + 2) / 8, l1_ratio=penalty / (penalty + 2), tol=1e-12).fit(X, y)
     assert sorted(table.variable[:12]) == list(np.flatnonzero(fit.coef_))
-    assert table.p_value[6:].isna().all() and (table.note[6:] != "").all()
+    assert table.p_value[7:].isna().all() and (table.note[7:] != "").all()
 
 
 def test_options_choose_which_test_is_reported():
@@ -126,7 +126,13 @@ def test_the_plot_marks_the_stop_and_names_the_selected_lines_on_given_axes():
     _, right = figure.subplots(1, 2)
     result = covariance_test(*clear_signals())
     assert result.plot(ax=right, alpha=0.02) is figure
-    assert {text.get_text() for text in right.texts} == {"x0", "x1", "x2", "x3", "ForwardStop"}
+    assert {text.get_text().strip() for text in right.texts} == {
+        "x0",
+        "x1",
+        "x2",
+        "x3",
+        "ForwardStop",
+    }
     assert list(right.lines[-1].get_xdata()) == [4.5, 4.5]
 
 

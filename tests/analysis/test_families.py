@@ -94,7 +94,7 @@ def test_times_beside_an_event_column_are_not_taken_for_measurements():
     with pytest.raises(InputError, match=r"--event Status.*--family gaussian"):
         covariance_test(frame, DATA["time"])
     assert "Status" in covariance_test(frame, DATA["time"], family="gaussian").predictors
-    assert covariance_test(frame, DATA["time"] - 1).family == "gaussian"
+    assert covariance_test(frame, DATA["time"] - DATA["time"].median()).family == "gaussian"
     assert covariance_test(X.assign(smoking_status=DATA["event"]), DATA["time"]).n == len(X)
 
 
@@ -131,7 +131,7 @@ def test_many_outcomes_of_one_family_equal_single_calls():
     [
         (DATA["count"], {"family": "binomial"}, "two values"),
         (DATA["count"] - 1, {"family": "poisson"}, "cannot be negative"),
-        (DATA["time"] - 1, {"event": DATA["event"]}, "cannot be negative"),
+        (DATA["time"] - DATA["time"].median(), {"event": DATA["event"]}, "cannot be negative"),
         (DATA["time"], {"event": np.zeros(80)}, "no events"),
         (DATA["time"], {"event": DATA["count"]}, "must have two values"),
         (DATA["time"], {"event": DATA["event"].map({0: "a", 1: "b"})}, "Say which value"),

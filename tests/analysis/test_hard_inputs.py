@@ -61,7 +61,8 @@ def test_hiv_to_the_end(request):
 def test_exact_ties_enter_together_and_are_flagged():
     H = hadamard(16)
     X, y = H[:, 1:5], H[:, 1] + H[:, 2] + 0.3 * H[:, 9]
-    table = covariance_test(X, y).table
+    assert list(covariance_test(X, y).table.note) == ["", "tie"]
+    table = covariance_test(X, y, test="spacing").table
     assert_optimal(X, y, table)
     assert list(table.variable) == [0, 1]
     assert table.knot[0] == table.knot[1] == pytest.approx(4)
@@ -76,7 +77,7 @@ def test_ties_among_scores_from_one_to_five_add_no_rejections(rng, balanced):
     count = 20_000
 
     def rates(Y):
-        entries = covariance_test(X, Y, steps=3).table.query("action == 'enter'")
+        entries = covariance_test(X, Y, steps=3, test="spacing").table.query("action == 'enter'")
         assert (entries.p_value > 0).all()
         return (entries.p_value <= 0.05).groupby(entries.step).mean()
 
@@ -104,7 +105,8 @@ def test_a_wide_path_ends_at_the_rank(rng):
 
 def test_an_exact_fit_says_why_it_has_no_p_value(rng):
     X = rng.normal(size=(20, 3))
-    result = covariance_test(X, X @ [1, 2, 3])
+    assert sorted(covariance_test(X, X @ [1, 2, 3]).forward_stop()) == [0, 1, 2]
+    result = covariance_test(X, X @ [1, 2, 3], test="spacing")
     assert set(result.table.note) == {"exact fit"}
     assert "sigma cannot be estimated" in result.summary()
     assert covariance_test(X, X @ [1, 2, 3], 1).table.p_value.notna().all()
@@ -112,10 +114,10 @@ def test_an_exact_fit_says_why_it_has_no_p_value(rng):
 
 def test_one_predictor_gives_the_t_test(rng):
     x, y = rng.normal(size=(2, 15))
-    result = covariance_test(x, y)
-    assert [result.table.p_value[0], result.global_p_value] == pytest.approx(
-        [stats.linregress(x, y).pvalue] * 2
-    )
+    exact, model = stats.linregress(x, y).pvalue, covariance_test(x, y, robust=False).global_test
+    assert abs(model.p_value - exact) < 4 * model.p_value_se
+    result = covariance_test(x, y, test="spacing")
+    assert [result.table.p_value[0], result.global_p_value] == pytest.approx([exact] * 2)
 
 
 def test_the_fewest_rows(rng):
@@ -132,9 +134,9 @@ Y = pd.Series([1.0, 3, 2, 7, 4])
     [
         ((X, Y * 0 + 0.1), "constant"),
         ((X[:2], Y[:2]), "too few to estimate sigma"),
-        ((X, [0, 1, 1, 0, 1]), "Gaussian"),
-        ((X, Y > 2), "Gaussian"),
-        ((X, list("xyyxy")), "Gaussian"),
+        ((X, [0, 1, 1, 0, 1]), "too few rows with the event"),
+        ((X, Y > 2), "too few rows with the event"),
+        ((X, list("xyyxy")), "too few rows with the event"),
         ((X, Y[:4]), "X has 5 rows and y has 4"),
         ((X, Y[::-1]), "different pandas indexes"),
         ((X.replace(8, np.inf), Y), "row 3, column 'a'.*infinite"),

@@ -9,16 +9,17 @@ from simstudy import covariance_test
 from tests import oracles
 
 
+@pytest.mark.parametrize("test", ["next_entry", "spacing"])
 @pytest.mark.parametrize(("p", "sigma"), [(5, None), (5, 2.0), (30, None)])
-def test_each_outcome_equals_a_single_call(p, sigma):
+def test_each_outcome_equals_a_single_call(p, sigma, test):
     X, _ = oracles.correlated_problem(0, 20, p)
     Y = pd.DataFrame(np.random.default_rng(1).normal(size=(20, 6)), columns=list("uvwxyz"))
     Y.loc[3, ["v", "y"]] = Y.loc[7, "w"] = np.nan
-    many = covariance_test(X, Y, sigma)
+    many = covariance_test(X, Y, sigma, test=test)
     assert list(many.table.outcome.unique()) == list(Y)
     for name, rows in many.table.groupby("outcome"):
-        one = covariance_test(X, Y[name], sigma)
-        assert_frame_equal(rows.drop(columns="outcome").reset_index(drop=True), one.table)
+        one = covariance_test(X, Y[name], sigma, test=test)
+        assert_frame_equal(rows[one.table.columns].reset_index(drop=True), one.table)
         assert many.sigma[name] == pytest.approx(one.sigma)
         assert many.global_p_value[name] == pytest.approx(one.global_p_value)
         assert many.forward_stop(0.5)[name] == one.forward_stop(0.5)
@@ -34,12 +35,14 @@ def test_an_outcome_that_cannot_be_tested_is_named_and_stops_no_other():
     assert "Skipped 3 outcomes: flat is constant" in result.summary()
 
 
-def test_memory_stays_near_the_size_of_the_result():
+@pytest.mark.parametrize("options", [{"robust": False}, {"test": "spacing"}])
+def test_memory_stays_near_the_size_of_the_result(options):
     X, _ = oracles.correlated_problem(0, 300, 10)
     Y = np.random.default_rng(0).standard_normal((300, 100_000), np.float32)
-    covariance_test(X, Y[:, :2], steps=1)
+    covariance_test(X, Y[:, :200], steps=1, **options).summary()
     tracemalloc.start()
-    result = covariance_test(X, Y, steps=1)
+    result = covariance_test(X, Y, steps=1, **options)
+    assert len(result.table) == 100_000
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < Y.nbytes / 3

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from simstudy import InputError, covariance_test, lasso_inference
+from simstudy import InputError, covariance_test, lasso_inference, split_inference
 from simstudy.cli.main import app
 from tests import oracles
 
@@ -39,7 +39,7 @@ def assert_prints(text, table):
 @pytest.mark.parametrize("name", oracles.PUBLIC)
 def test_public_files_run_unedited(name, public_data, command):
     file, _, response, unused = oracles.PUBLIC[name]
-    options = ["--exclude", "train"] * ("train" in unused)
+    options = ["--exclude", "train"] * ("train" in unused) + ["--test", "spacing"]
     text = command(public_data / file, "--response", response, "--format", "csv", *options)
     expected = pd.read_csv(oracles.EXPECTED / f"{name}.csv")
     table = pd.read_csv(io.StringIO(text))[: len(expected)]
@@ -81,7 +81,7 @@ def test_options_reach_the_functions(frame, command):
 
 def test_the_text_says_what_was_done(frame, command):
     text = command("data.csv", "--response", "y", "--plot", "path.png", "--plot-step", 1)
-    for part in ("Predictors (5)", "on 24 df", "exact test", "ForwardStop", "max-|t|"):
+    for part in ("Predictors (5)", "on 24 df", "next-entry", "Selected: dose (+)", "Global test"):
         assert part in text
     assert Path("path.png").exists()
 
@@ -115,10 +115,10 @@ def test_a_name_that_looks_like_a_formula_stays_text(frame, command):
     [
         ([], "--response"),
         (["--response", "doze"], "Did you mean 'dose'"),
-        (["--response", "arm"], "Gaussian"),
+        (["--response", "arm"], "3 values in words"),
         (["--response", "y", "--covariates", "y"], "in both"),
         (["--response", "y", "--plot", "a.gif"], ".png, .pdf or .svg"),
-        (["--response", "y", "--penalty", "1", "--steps", "2"], "no steps"),
+        (["--response", "y", "--penalty", "1", "--steps", "2"], "no use for --steps"),
         (["--response", "y", "--fdr", "5", "--format", "csv"], "between 0 and 1"),
     ],
 )
@@ -143,7 +143,9 @@ def test_ids_are_compared_whatever_they_are_called(ids, label, frame, command):
 
 
 def test_a_column_of_the_responses_file_can_be_excluded(frame, command, caplog):
-    pd.DataFrame({"plate": list("ab") * 15, "u": frame.y, "v": -frame.y}).to_csv("outcomes.csv")
+    pd.DataFrame({"plate": list("ab") * 15, "u": frame.y, "v": frame.y[::-1].values}).to_csv(
+        "outcomes.csv"
+    )
     assert "strongest case is u" in command(
         "data.csv", "--responses", "outcomes.csv", "--exclude", "plate,y"
     )
@@ -153,3 +155,31 @@ def test_a_column_of_the_responses_file_can_be_excluded(frame, command, caplog):
 def test_numbered_categories_survive_parquet(frame, command):
     frame.assign(arm=pd.Categorical([1, 2, 3] * 10)).to_parquet("saved")
     assert "measured against arm=1." in command("saved", "--response", "y")
+
+
+def test_every_analysis_prints_what_python_gives(frame, command):
+    frame = frame.assign(home=np.arange(30) // 2)
+    frame.to_csv("data.csv", index=False)
+    X, shared = frame.iloc[:, :4], ["data.csv", "--response", "y", "--format", "csv"]
+    clustered = covariance_test(X, frame.y, path="stepwise", clusters=frame.home)
+    options = [*shared, "--clusters", "home", "--path", "Stepwise"]
+    assert_prints(command(*options), clustered.table)
+    assert_prints(command(*options, "--entries", 2), clustered.inference(2).table)
+    shared += ["--exclude", "home"]
+    expected = covariance_test(X, frame.y, ridge=0.5, robust=False).table
+    assert_prints(command(*shared, "--ridge", 0.5, "--no-robust"), expected)
+    expected = split_inference(X, frame.y, splits=5).table
+    assert_prints(command(*shared, "--split", "--splits", 5), expected)
+
+
+def test_censored_times_need_their_events(command):
+    data = pd.read_csv(oracles.EXPECTED / "families_data.csv").drop(columns=["case", "count"])
+    expected = covariance_test(data.filter(like="x"), data.time, event=data.event).table
+    data.assign(event=1 - data.event).rename(columns={"event": "Censored"}).to_csv("times.csv")
+    for options in ([], ["--exclude", "censored"]):
+        with pytest.raises(InputError, match=r"--event Censored.*--family gaussian"):
+            command("times.csv", "--response", "time", *options)
+    for event in ("censored", "censored=0"):
+        text = command("times.csv", "--response", "time", "--event", event, "--format", "csv")
+        assert_prints(text, expected)
+    assert "Model: Cox" not in command("times.csv", "--response", "time", "--family", "gaussian")
