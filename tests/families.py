@@ -63,25 +63,3 @@ def reference_case(data, family, request):
     expected = pd.read_csv(EXPECTED / "next_entry.csv").query("data == @data and family == @family")
     event = None if event is None else event.to_numpy(float)
     return standardise(X.to_numpy(float)), list(X), y.to_numpy(float), event, expected
-
-
-def null_problem(case, rng, n=120, p=20):
-    """Return X, family, y, event and clusters, where no column matters."""
-    family, trouble = case.split(": ")
-    X, eta, clusters = rng.normal(size=(n, p)), np.zeros(n), None
-    if "rare columns" in trouble:
-        X = 1.0 * (rng.random((n, p)) < np.geomspace(1 / n, 0.5, p))
-    if "clusters" in trouble:
-        clusters = rng.permutation(n) // 4
-        X += 2 * rng.normal(size=(n // 4, p))[clusters]
-        eta += rng.normal(size=n // 4)[clusters] * (2 if family == "binomial" else 1)
-    return standardise(X), family, *null_outcome(case, eta, rng), clusters
-
-
-def null_outcome(case, eta, rng):
-    family, trouble = case.split(": ")
-    if "10% prevalence" in trouble:
-        eta = eta + np.log(1 / 9)
-    if "overdispersed" in trouble:  # negative binomial, with mean 3 and variance 12
-        eta = eta + np.log(rng.exponential(3, len(eta)))
-    return draw_outcome(family, eta, rng, 0.7 if "70% censored" in trouble else 0.3)

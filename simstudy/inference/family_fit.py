@@ -5,18 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from simstudy.lasso.likelihood import (
-    COX,
-    POISSON,
-    Likelihood,
-    information_root,
-    new_likelihood,
-    score_residuals,
-)
+from simstudy.inference.jackknife import cluster_numbers, leave_out_steps
+from simstudy.lasso.likelihood import COX, POISSON, Likelihood, new_likelihood
 from simstudy.lasso.newton import maximise
 from simstudy.lasso.span import centre
-
-_NEARLY_ONE = 1 + 1e-8  # keeps the jackknife finite where one cluster alone fixes a coefficient
 
 
 class FamilyFit:
@@ -71,16 +63,9 @@ class FamilyFit:
             return self.coefficients.copy()
         model = self._model
         whitened = self._whitener @ model.columns[self._fit.columns]
-        roots, scores = information_root(model, whitened).T, score_residuals(model, whitened).T
-        labels = np.arange(len(roots)) if clusters is None else clusters[model.order]
-        _, cluster, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        in_order = np.argsort(cluster, kind="stable")
-        variances = np.zeros(self.rank)
-        for size in np.unique(sizes):
-            rows = in_order[sizes[cluster[in_order]] == size].reshape(-1, size)
-            steps = _leave_out(roots[rows], scores[rows].sum(axis=1)) @ self._whitener
-            variances += np.sum(steps**2, axis=0)
-        return self._by_column(np.sqrt(variances))
+        cluster = cluster_numbers(model, clusters)
+        steps = leave_out_steps(model, whitened, cluster) @ self._whitener
+        return self._by_column(np.linalg.norm(steps, axis=0))
 
     @cached_property
     def _whitener(self) -> np.ndarray:
@@ -91,16 +76,6 @@ class FamilyFit:
         if self.exists:
             spread[self._fit.columns] = values
         return spread[self._model.n_free :] / self._lengths
-
-
-def _leave_out(roots: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Solve (I - R'R) step = score for each cluster, by the smaller of R'R and RR'."""
-    _, size, rank = roots.shape
-    transposed, columns = roots.swapaxes(1, 2), scores[..., None]
-    if size >= rank:
-        return np.linalg.solve(_NEARLY_ONE * np.eye(rank) - transposed @ roots, columns)[..., 0]
-    inner = np.linalg.solve(_NEARLY_ONE * np.eye(size) - roots @ transposed, roots @ columns)
-    return scores + (transposed @ inner)[..., 0]
 
 
 def fit_family(

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.inference.gaussian_law import GaussianLaw
+from simstudy.inference.jackknife import baseline_inflation, cluster_numbers, leave_out_steps
 from simstudy.inference.next_entry import NOISE, EntryTest, EntryTester, Testing
-from simstudy.lasso.likelihood import COX, Likelihood, information_root, score_residuals
+from simstudy.lasso.likelihood import COX, POISSON, Likelihood, information_root, score_residuals
 from simstudy.lasso.likelihood_path import ENDINGS, LikelihoodPath
 from simstudy.lasso.newton import Maximum, maximise
 from simstudy.lasso.records import ENTER, SPANNED, STEP
@@ -113,42 +114,73 @@ class FamilyPath:
                 yield entry._replace(note=SEPARATION)
                 return
             fitted, start = np.append(fit.columns, model.n_free + knot.variable), fit.coefficients
-            columns, residuals, root = _unexplained(model, fit)
-            if knot.variable not in columns:
-                yield entry._replace(note="spanned")
-                continue
-            flipped = _contributions(model, residuals) if testing.robust else None
-            law = GaussianLaw(_fewest_rows(root))
-            entry = tester.test(entry, columns, residuals @ model.score, law, flipped)
+            entry = _test(tester, entry, _Unexplained(model, fit), testing)
             yield entry
             if entry.note == NOISE:
                 return
 
 
-def _unexplained(model: Likelihood, fit: Maximum) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Regress X on the fitted columns, in the metric of the information.
+class _Unexplained:
+    """The residuals of X on the fitted columns, in the metric of the information.
 
-    Return the columns that have something left, their residuals, and the information's root
-    times those: a row for each column.
+    `columns` are those that have something left. The other arrays have a row for each.
     """
-    X = model.columns[model.n_free :]
-    whitened = np.linalg.inv(fit.factor) @ model.columns[fit.columns]
-    coordinates = information_root(model, X) @ information_root(model, whitened).T
-    residuals = X - coordinates @ whitened
-    root = information_root(model, residuals)
-    left = np.einsum("ji,ji->j", root, root) > SPANNED * np.einsum("ji,ji,i->j", X, X, model.weight)
-    return np.flatnonzero(left), residuals[left], root[left]
+
+    def __init__(self, model: Likelihood, fit: Maximum) -> None:
+        others = np.setdiff1d(np.arange(model.n_free, len(model.columns)), fit.columns, True)
+        residuals = model.columns[others]
+        squares = np.einsum("ji,ji,i->j", residuals, residuals, model.weight)
+        self._model = model
+        self._whitened = np.linalg.inv(fit.factor) @ model.columns[fit.columns]
+        self._whitened_root = information_root(model, self._whitened)
+        residuals -= (information_root(model, residuals) @ self._whitened_root.T) @ self._whitened
+        root = information_root(model, residuals)
+        left = np.einsum("ji,ji->j", root, root) > SPANNED * squares
+        self.columns = others[left] - model.n_free
+        self._residuals, self._root = (
+            (residuals, root) if left.all() else (residuals[left], root[left])
+        )
+        self.score = self._residuals @ model.score
+
+    def factor(self) -> np.ndarray:
+        """Return F, with no more rows than columns, such that F'F is the score's covariance."""
+        if len(self._root) >= len(self._model.y):
+            return self._root.T
+        values, vectors = np.linalg.eigh(self._root @ self._root.T)
+        return (vectors * np.sqrt(values.clip(0))).T
+
+    def contributions(self, clusters: np.ndarray | None) -> np.ndarray:
+        """Return each row's term in the scores, in the caller's order of rows.
+
+        Where the model's law cannot be relied on, the terms are moved to what they would be at
+        the fit without their cluster.
+        """
+        model = self._model
+        terms = score_residuals(model, self._residuals)
+        if doubt := _overdispersion(model, len(self._whitened)) if clusters is None else 1.0:
+            cluster = cluster_numbers(model, clusters)
+            steps = leave_out_steps(model, self._whitened, cluster)
+            terms += self._root * (
+                doubt * np.einsum("ki,ik->i", self._whitened_root, steps[cluster])
+            )
+            if model.family == COX:
+                terms *= baseline_inflation(model, cluster)[cluster]
+        return terms.T[np.argsort(model.order)] if model.family == COX else terms.T
 
 
-def _contributions(model: Likelihood, residuals: np.ndarray) -> np.ndarray:
-    """Return each row's term in the scores, in the caller's order of rows."""
-    terms = score_residuals(model, residuals).T
-    return terms[np.argsort(model.order)] if model.family == COX else terms
+def _test(tester: EntryTester, entry: EntryTest, rest: _Unexplained, testing: Testing) -> EntryTest:
+    if entry.variable not in rest.columns:
+        return entry._replace(note="spanned")
+    flipped = rest.contributions(testing.clusters) if testing.robust else None
+    return tester.test(entry, rest.columns, rest.score, GaussianLaw(rest.factor()), flipped)
 
 
-def _fewest_rows(root: np.ndarray) -> np.ndarray:
-    """Return a matrix F with F'F = root root', and no more rows than it has columns."""
-    if root.shape[0] >= root.shape[1]:
-        return root.T
-    values, vectors = np.linalg.eigh(root @ root.T)
-    return (vectors * np.sqrt(values.clip(0))).T
+def _overdispersion(model: Likelihood, n_fitted: int) -> float:
+    """Return 0 up to a Pearson dispersion of 1.5, rising to 1 at 2.
+
+    Only counts can have one, and an intercept alone has too little leverage to matter.
+    """
+    if model.family != POISSON or n_fitted <= 1:
+        return 0.0
+    dispersion = np.mean(model.score**2 / np.maximum(model.weight, 1e-300))
+    return float(np.clip(2 * (dispersion - 1.5), 0, 1))
