@@ -1,5 +1,6 @@
 """A scikit-learn feature selector. It needs the extra: pip install 'simstudy[sklearn]'."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from simstudy.analysis import options
 from simstudy.analysis.covariance import covariance_test
+from simstudy.errors import InputError
 
 try:
     from sklearn.base import BaseEstimator
@@ -16,6 +18,8 @@ except ImportError as error:
     raise ImportError(
         "LassoTestSelector needs scikit-learn 1.6 or later: pip install 'simstudy[sklearn]'."
     ) from error
+
+_PASSED_ON = "sigma", "test", "robust", "path", "family", "ridge"
 
 
 class LassoTestSelector(SelectorMixin, BaseEstimator):
@@ -68,20 +72,22 @@ class LassoTestSelector(SelectorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=float, ensure_min_samples=3)
         names = list(getattr(self, "feature_names_in_", range(X.shape[1])))
         event, clusters = (None if part is None else np.asarray(part) for part in (event, clusters))
-        self.result_ = covariance_test(
-            pd.DataFrame(X, columns=names),
-            y,
-            self.sigma,
-            test=self.test,
-            robust=self.robust,
-            path=self.path,
-            family=self.family,
-            event=event,
-            clusters=clusters,
-            ridge=self.ridge,
-            seed=int(check_random_state(self.random_state).randint(2**31)),
-            progress=False,
-        )
+        settings = {name: getattr(self, name) for name in _PASSED_ON}
+        if not isinstance(seed := self.random_state, Integral):
+            seed = check_random_state(seed).randint(2**31)
+        try:
+            self.result_ = covariance_test(
+                pd.DataFrame(X, columns=names),
+                y,
+                event=event,
+                clusters=clusters,
+                seed=seed,
+                progress=False,
+                **settings,
+            )
+        except InputError as error:  # inside a pipeline or a fold, the shape is news to the caller
+            shape = f"n_samples={X.shape[0]}, n_features={X.shape[1]}"
+            raise InputError(f"{error} (The selector was given {shape}.)") from None
         self.support_ = pd.Index(names).isin(self.result_.forward_stop(alpha))
         return self
 

@@ -124,7 +124,8 @@ def _first_entries(
                 design.X, Y, noise, confidence, stepwise=stepwise
             )
             r_squared = (found.estimate * design.lengths[found.variables]) ** 2 / total_ss
-            tables.append(interval_table(design, found, r_squared=r_squared))
+            tables.append(interval_table(design, found))
+            tables[-1].insert(tables[-1].columns.get_loc("upper") + 1, "r_squared", r_squared)
             positions.append(outcomes)
             noises.append(noise)
             bar.advance(len(outcomes))

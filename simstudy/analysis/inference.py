@@ -74,8 +74,7 @@ def lasso_inference(
     confidence = options.proportion("confidence", confidence)
     if chosen == "auto" and isinstance(known, str):
         raise InputError("penalty 'auto' needs sigma as a number: an estimate would depend on y.")
-    data = Data(X, y, covariates, intercept, scale)
-    vars(data).update({"family": "gaussian", "clusters": clusters} | vars(data))
+    data = Data(X, y, covariates, intercept, scale, family=family, clusters=clusters)
     require_linear(data)
     if data.many:
         raise InputError(

@@ -20,6 +20,13 @@ if TYPE_CHECKING:
     from simstudy.style import Figure
 
 _MOST_OUTCOMES_SHOWN = 20
+_COLUMNS = pd.Index(
+    [
+        *("estimate", "p_value", "lower", "upper", "log10_p_value"),
+        *("naive_lower", "naive_upper", "limit_lower", "limit_upper"),
+    ]
+)
+_FIELDS = ["log_p" if name.endswith("p_value") else name for name in _COLUMNS]
 
 
 class Selection(NamedTuple):
@@ -31,25 +38,15 @@ class Selection(NamedTuple):
     entries: int | None = None
 
 
-def interval_table(design: Design, found: Intervals, **more: np.ndarray) -> pd.DataFrame:
+def interval_table(design: Design, found: Intervals) -> pd.DataFrame:
     """The intervals on the scale of the user's columns."""
-    divisors = design.divisors[found.variables]
-
-    def scaled(*names: str) -> dict[str, np.ndarray]:
-        return {name: getattr(found, name) / divisors for name in names}
-
-    return pd.DataFrame(
-        {
-            "variable": take_labels(design.names, found.variables),
-            **scaled("estimate"),
-            "p_value": np.exp(found.log_p),
-            **scaled("lower", "upper"),
-            **more,
-            "log10_p_value": found.log_p / math.log(10),
-            **scaled("naive_lower", "naive_upper", "limit_lower", "limit_upper"),
-        },
-        copy=False,
-    )
+    numbers = np.array([getattr(found, name) for name in _FIELDS])
+    numbers /= design.divisors[found.variables]
+    p_value, log10_p_value = numbers[1], numbers[4]
+    p_value[:], log10_p_value[:] = np.exp(found.log_p), found.log_p / math.log(10)
+    table = pd.DataFrame(numbers.T, columns=_COLUMNS, copy=False)
+    table.insert(0, "variable", take_labels(design.names, found.variables))
+    return table
 
 
 class Effects(ABC):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from scipy.linalg import lapack
 
 from simstudy.errors import InputError
 from simstudy.inference.line_search import first_entry_stretches, same_set_stretches
@@ -89,9 +90,8 @@ def penalty_intervals(
     if not len(active := coefficients.nonzero()[0]):
         return NOTHING
     fit = _Fit(X, y, active)
-    covariance = fit.weights.T @ fit.weights
     # [i, j]: the share of coefficient j that is lost when estimate i falls by one.
-    rates = covariance / covariance.diagonal()[:, None] / coefficients[active]
+    rates = fit.covariance / fit.covariance.diagonal()[:, None] / coefficients[active]
     stretches = np.zeros((len(active), 2, 1, 2))
     with np.errstate(divide="ignore"):
         for side, way in ((BELOW, 1), (ABOVE, -1)):
@@ -119,7 +119,7 @@ def entry_intervals(
     chosen, knot = _first_entries(X, y, entries, len(y) - noise.nuisance.shape[1], stepwise)
     fit = _Fit(X, y, chosen)
     stretches = same_set_stretches(
-        X, y, chosen, fit.weights, knot, greedy=stepwise, least_knot=least_share * knot
+        X, y, chosen, fit.covariance, knot, greedy=stepwise, least_knot=least_share * knot
     )
     return fit.intervals(stretches, noise, confidence)
 
@@ -162,13 +162,13 @@ def first_entry_intervals(
     stretches = first_entry_stretches((X[:, winners].T @ X)[places], products, first, sizes)
     estimate, robust = products[np.arange(len(first)), first] / squared[first], None
     if noise.robust:
-        robust = np.empty((2, len(first)))
+        robust = np.empty(len(first)), np.empty(len(first))
         for j in winners:
             own, x = (first == j).nonzero()[0], X[:, j, None]
             basis = np.hstack([noise.nuisance, x / math.sqrt(squared[j])])
             residuals = Y.take(own, axis=1)
             residuals -= x * estimate[own]
-            robust[0, own], robust[1, own] = robust_errors(
+            robust[0][own], robust[1][own] = robust_errors(
                 basis, x / squared[j], residuals, noise.clusters
             )
     errors = noise.sigma / np.sqrt(squared[first])
@@ -196,30 +196,36 @@ def _first_entries(
 
 
 class _Fit:
-    """Least squares on the selected columns. Estimate i is y's product with `weights[:, i]`."""
+    """Least squares on the selected columns, from their Gram matrix as on the path."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray, variables: np.ndarray) -> None:
-        columns = X[:, variables]
-        self._basis, triangle = np.linalg.qr(columns)
-        squared = np.einsum("ij,ij->j", columns, columns)[: len(triangle)]
-        spanned = np.flatnonzero(triangle.diagonal() ** 2 < SPANNED**2 * squared)
-        if (most := min([len(triangle), *spanned])) < len(variables):
+        self._variables, self._y, self._columns = variables, y, X.take(variables, axis=1)
+        gram = self._columns.T @ self._columns
+        triangle, failed_at = lapack.dpotrf(gram)
+        sound = (triangle.diagonal() ** 2 > SPANNED / 2 * gram.diagonal())[
+            : failed_at - 1 if failed_at else None
+        ]
+        if failed_at or not sound.all():
             raise InputError(
                 f"The first {len(variables)} variables to enter are collinear, since some had left "
-                f"the path, so they have no least-squares fit. Ask for {most} entries or fewer."
+                "the path, so they have no least-squares fit. Ask for "
+                f"{np.logical_and.accumulate(sound).sum()} entries or fewer."
             )
-        self.weights = self._basis @ np.linalg.inv(triangle).T
-        self._variables, self._y = variables, y
+        self._root = lapack.dtrtri(triangle)[0]
+        self.covariance = self._root @ self._root.T  # at sigma = 1
 
     def intervals(self, stretches: np.ndarray, noise: Noise, confidence: float) -> Intervals:
-        y, weights, robust = self._y, self.weights, None
+        X, y, covariance, robust = self._columns, self._y, self.covariance, None
+        estimate = covariance @ (y @ X)
+        residual = y - X @ estimate
+        estimate += covariance @ (residual @ X)  # wins back the digits that the Gram matrix cost
         if noise.robust:
-            residual = (y - self._basis @ (y @ self._basis))[:, None]
-            basis = np.hstack([noise.nuisance, self._basis])
-            robust = np.array(robust_errors(basis, weights, residual, noise.clusters))
-        errors = noise.sigma * np.sqrt(np.einsum("ij,ij->j", weights, weights))
+            basis = np.concatenate([noise.nuisance, X @ self._root], axis=1)
+            residuals = (y - X @ estimate)[:, None]
+            robust = robust_errors(basis, X @ covariance, residuals, noise.clusters)
+        errors = noise.sigma * np.sqrt(covariance.diagonal())
         return _intervals(
-            self._variables, y @ weights, errors, noise.df, robust, stretches, confidence
+            self._variables, estimate, errors, noise.df, robust, stretches, confidence
         )
 
 
@@ -228,7 +234,7 @@ def _intervals(
     estimate: np.ndarray,
     errors: np.ndarray,
     df: float,
-    robust: np.ndarray | None,
+    robust: tuple[np.ndarray, np.ndarray] | None,
     stretches: np.ndarray,
     confidence: float,
 ) -> Intervals:

@@ -42,7 +42,7 @@ def same_set_stretches(
     X: np.ndarray,
     y: np.ndarray,
     chosen: np.ndarray,
-    weights: np.ndarray,
+    covariance: np.ndarray,
     knot: float,
     *,
     greedy: bool,
@@ -50,14 +50,13 @@ def same_set_stretches(
 ) -> np.ndarray:
     """Return the stretches, as `pivot.invert` takes them, on which `chosen` enter first.
 
-    Column i of `weights` gives estimate i, as its product with y. `knot` is the size of the
-    smallest knot so far. With `least_knot`, no knot so far may be smaller than that.
+    `covariance` is the inverse of their Gram matrix. `knot` is the smallest knot so far. With
+    `least_knot`, no knot so far may be smaller than that.
     """
     k, p = len(chosen), X.shape[1]
     order = np.concatenate([chosen, np.delete(np.arange(p), chosen)])
     gram, product = (X[:, chosen].T @ X).take(order, axis=1), (y @ X)[order]
-    scales = 1 / np.einsum("ij,ij->j", weights, weights)
-    directions = (weights.T @ X).take(order, axis=1)
+    directions = covariance @ gram
     directions[:, :k] = np.eye(k)
     squared = np.einsum("ij,ij->j", X, X)[order]
     path = new_path(squared, k, k)
@@ -68,7 +67,7 @@ def same_set_stretches(
     room = 4
     while not _search(path, line, directions, nudges, found := np.zeros((k, 2, room, 2))):
         room *= 4
-    return found / scales[:, None, None, None]
+    return found * covariance.diagonal()[:, None, None, None]
 
 
 def first_entry_stretches(

@@ -27,10 +27,10 @@ def invert(
     With finite `df`, `error` is an independent estimate, and the result is exact all the same.
     """
     found, tail = np.empty((3, len(estimate))), (1 - confidence) / 2
-    df = np.broadcast_to(df, error.shape).astype(float)
+    df = np.full(len(error), df, float)
     scaled = np.ascontiguousarray(stretches / error[:, None, None, None])
     _invert_all(estimate / error, scaled, df, special.logit(tail), -special.ndtri(tail), found)
-    found[1:] = estimate - error * found[1], estimate + error * found[2]
+    found[1], found[2] = estimate - error * found[1], estimate + error * found[2]
     return found
 
 

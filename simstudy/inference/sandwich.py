@@ -17,9 +17,8 @@ def robust_errors(
     """
     if clusters is None:
         leverage = np.einsum("ij,ij->i", basis, basis)
-        inflated = (weights / (1 + _RIDGE - leverage)[:, None]) ** 2
-        variance = (inflated.T @ residuals**2).ravel()
         shares = weights**2
+        variance = (shares.T @ (residuals / (1 + _RIDGE - leverage)[:, None]) ** 2).ravel()
     else:
         groups = Clusters(clusters)
         parts = groups.sums(groups.leave_out(basis, weights) * residuals)
@@ -29,8 +28,8 @@ def robust_errors(
 
 def effective_df(shares: np.ndarray, most: int) -> np.ndarray:
     """The df of a sum of independent squares whose means are in proportion to each column's."""
-    shares = shares / shares.sum(axis=0)
-    return np.clip(1 / np.einsum("ij,ij->j", shares, shares), 1, max(1, min(len(shares) - 1, most)))
+    count = np.einsum("ij->j", shares) ** 2 / np.einsum("ij,ij->j", shares, shares)
+    return np.minimum(count, max(1, min(len(shares) - 1, most)))
 
 
 class Clusters:

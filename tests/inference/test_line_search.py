@@ -27,7 +27,7 @@ def search(X, y, k, greedy, share=0.0):
     ((chosen, drops, knot),) = entries_of(X, y[None], k, greedy)
     weights = np.linalg.pinv(X[:, chosen]).T
     found = same_set_stretches(
-        X, y, np.array(chosen), weights, knot, greedy=greedy, least_knot=share * knot
+        X, y, np.array(chosen), weights.T @ weights, knot, greedy=greedy, least_knot=share * knot
     )
     return chosen, drops, knot, weights / np.sum(weights**2, axis=0), found
 

@@ -1,0 +1,144 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from simstudy import InputError, covariance_test, split_inference
+from simstudy.inference.splitting import Sample, combine, split_once
+from tests import oracles
+
+
+def test_a_proxy_for_two_true_predictors_enters_first_but_is_not_reported():
+    rng, first, false, found = np.random.default_rng(0), [], [], []
+    for seed in range(100):
+        X = rng.normal(size=(120, 10))
+        X[:, 2] = X[:, 0] + X[:, 1] + 0.7 * X[:, 2]
+        y = X[:, 0] + X[:, 1] + rng.normal(size=120)
+        first.append(covariance_test(X, y, steps=1, test="spacing").table.variable[0] == 2)
+        selected = set(split_inference(X, y, splits=12, seed=seed).selected(0.05))
+        false.append(bool(selected - {0, 1}))
+        found.append(len(selected & {0, 1}) / 2)
+    assert np.mean(first) > 0.9
+    assert np.mean(false) <= 0.05
+    assert np.mean(found) > 0.5
+
+
+@given(st.integers(0, 10**6), st.integers(1, 60))
+def test_the_combination_is_the_least_quantile_over_its_level(seed, splits):
+    p_values = np.minimum(1, np.random.default_rng(seed).lognormal(-4, 3, (splits, 3)))
+    levels = np.linspace(0.05, 1, 4000)
+    ratios = np.quantile(p_values, levels, axis=0, method="inverted_cdf") / levels[:, None]
+    expected = np.minimum(1, ratios.min(axis=0) * (1 - np.log(0.05)))
+    assert_allclose(combine(p_values), expected, rtol=5e-3)
+
+
+def outcome(family, eta, rng):
+    if family == "gaussian":
+        return eta + rng.normal(size=len(eta)), None
+    if family == "binomial":
+        return (eta > rng.logistic(size=len(eta))) * 1, None
+    if family == "poisson":
+        return rng.poisson(np.exp(eta)), None
+    return rng.exponential(np.exp(-eta)), (rng.random(len(eta)) < 0.7) * 1
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "cox"])
+def test_the_held_out_fit_is_statsmodels(family):
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame(rng.normal(size=(400, 6)) * [10, 1, 1, 1, 0.1, 1], columns=[*"abcde", "age"])
+    y, event = outcome(family, (0.1 * X.a + 0.5 * X.age).to_numpy(), rng)
+    X.loc[3, "b"] = np.nan
+    result = split_inference(X, y, family, event, ["age"], splits=5, robust=False)
+    table, rows = result.table.dropna().set_index("variable"), result.held_out
+    columns = X.loc[rows, [*table.index, "age"]]
+    if family == "cox":
+        fit = sm.PHReg(y[rows], columns, event[rows]).fit()
+    else:
+        model = {"gaussian": sm.OLS, "binomial": sm.Logit, "poisson": sm.Poisson}[family]
+        fit = model(y[rows], columns.assign(one=1)).fit(disp=0)
+    expected = np.column_stack([fit.params, fit.conf_int(0.1)])[: len(table)]
+    assert_allclose(table[["estimate", "lower", "upper"]], expected, rtol=1e-5)
+    assert result.selected() == ["a"]
+    if family != "gaussian":
+        ratio = {"binomial": "odds_ratio", "poisson": "rate_ratio", "cox": "hazard_ratio"}[family]
+        assert_allclose(table[[ratio, "ratio_lower", "ratio_upper"]], np.exp(expected), rtol=1e-5)
+        assert ratio in repr(result)
+    assert result.plot()._repr_png_()
+
+
+@pytest.mark.parametrize("trouble", ["variance", "clusters", "overdispersion"])
+def test_held_out_intervals_cover_under_real_noise(trouble):
+    rng, covered = np.random.default_rng(2), []
+    clusters = np.arange(240) // 4 if trouble == "clusters" else None
+    for _ in range(300):
+        X, noise = rng.normal(size=(240, 3)), rng.normal(size=240)
+        if trouble == "clusters":
+            X[:, 0], noise = X[clusters, 0], noise[clusters] + 0.3 * noise[::-1]
+        sample = Sample(X, X[:, 0] + 0.5 * noise * (X[:, 0] if trouble == "variance" else 1))
+        if trouble == "overdispersion":
+            counts = rng.poisson(np.exp(1 + X[:, 0]) * rng.gamma(3, 1 / 3, 240))
+            sample = Sample(X, counts.astype(float), "poisson")
+        both = sample._replace(clusters=clusters), sample._replace(robust=False)
+        covered.append([s.lower[0] <= 1 <= s.upper[0] for s in (split_once(b, rng) for b in both)])
+    robust, plain = np.mean(covered, axis=0)
+    assert robust > 0.9 - 3 * np.sqrt(0.09 / 300)
+    assert plain < 0.78
+
+
+def test_a_cluster_stays_in_one_half():
+    X, y = oracles.correlated_problem(0, 90, 4)
+    labels = pd.Series(np.random.default_rng(0).choice(list("abcdefghijkl"), 90))
+    held_out = pd.Series(split_inference(X, y, clusters=labels, splits=1).held_out)
+    assert sorted(held_out.groupby(labels).mean()) == [0] * 6 + [1] * 6
+
+
+def test_wide_data_need_no_sigma_and_the_seed_decides_the_splits():
+    X, noise = oracles.correlated_problem(0, 100, 300, rho=0.2)
+    y = X[:, :2] @ [15, -15] + noise
+    result = split_inference(X, y, splits=10)
+    assert result.selected() == [0, 1]
+    assert result.table.share_selected[:2].tolist() == [1, 1]
+    assert "others have p_value 1" in result.summary()
+    assert result.table.equals(split_inference(X, y, splits=10).table)
+    assert result.table.estimate.equals(split_inference(X, y, splits=1).table.estimate)
+    assert not result.table.estimate.equals(split_inference(X, y, splits=1, seed=1).table.estimate)
+
+
+def test_columns_that_are_equal_on_the_held_out_rows_get_no_estimate():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 3))
+    held_out = split_inference(X, X[:, 0] + rng.normal(size=80), splits=1).held_out
+    X[held_out, 1] = X[held_out, 0]
+    result = split_inference(X, X @ [3, 3, 3] + rng.normal(size=80), splits=1)
+    assert result.table.estimate.isna().tolist() == [True, True, False]
+    assert result.selected() == [2]
+
+
+@pytest.mark.filterwarnings("error")
+def test_separation_and_exact_fits_claim_nothing():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    for y in (X[:, 0] > 0, X[:, 0]):
+        result = split_inference(X, y, splits=4)
+        assert result.selected() == []
+        assert "In 4 splits the held-out half was separated or fitted" in " ".join(
+            repr(result).split()
+        )
+
+
+@pytest.mark.parametrize(
+    ("n", "options", "message"),
+    [
+        (5, {}, "at least 6 complete rows"),
+        (20, {"clusters": np.arange(20) // 5}, "clusters"),
+        (20, {"covariates": np.random.default_rng(0).normal(size=(20, 9))}, "fewer covariates"),
+        (20, {"splits": 0}, "splits must be"),
+        (20, {"splits": 10**9}, "at most 10,000"),
+        (20, {"family": "poisson"}, "Counts"),
+    ],
+)
+def test_what_cannot_be_split_is_refused(n, options, message):
+    with pytest.raises(InputError, match=message):
+        split_inference(*oracles.correlated_problem(0, n, 2), **options)
