@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from simstudy.analysis.display import Page, number
@@ -77,8 +78,8 @@ def _steps_page(
         after.append("p_covariance: the paper's test of the same, which can be far too small.")
     columns["p_value"] = list(map(p_value_text, table["log10_p_value"]))
     if options.test != "spacing":
-        errors = table["p_value_se"] / table["p_value"]
-        columns["mc_error"] = [f"{max(error, 0.01):.0%}" if error >= 0 else "" for error in errors]
+        errors = np.maximum(table["relative_error"], 0.01)
+        columns["mc_error"] = [f"{error:.0%}" if error > 0 else "" for error in errors]
     for name in ("p_holm", "p_bh"):
         if name in table:
             columns[name] = [f"{p:#.3g}" if p > 0 else "<1e-300" * (p == 0) for p in table[name]]

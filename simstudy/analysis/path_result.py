@@ -274,7 +274,8 @@ class CovarianceResult:
         return "".join(page.html() for page in self._pages(0.1))
 
     def _pages(self, alpha: float) -> tuple[Page, Page]:
-        about, table = Page(self.about(), {}, []), self._frame()
+        about = Page(self.about(), {}, [])
+        table = self._frame().assign(relative_error=self._found.columns["error"])
         if table.empty:
             return Page(["No predictor is correlated with y, so none enters."], {}, []), about
         if self._data.many:

@@ -93,6 +93,7 @@ class LinearPath:
                 model = GaussianLaw(factor, sigma)
             flipped = rest.contributions(columns) if testing.robust and not exact else None
             entry = tester.test(entry, columns, score[columns], model, flipped)
+            del flipped  # it is as large as X
             yield entry
             if entry.note == NOISE:
                 return

@@ -16,8 +16,7 @@ TARGET_ERROR = 0.06  # relative; drawing stops there, or when the budget is spen
 _PLAIN_FROM = 0.15  # smaller chances are found sooner slab by slab
 _FIRST_BATCH = 192
 _WANTED_INSIDE, _FEWEST_INSIDE, _FEWEST_HITS = 200, 80, 10
-_DRAWS = (1024, 65536)  # the least and the most that a budget buys
-_BUDGET = 1e8  # multiplications
+_BUDGETS = {65536: 1e8, 3500: 4e9, 1024: math.inf}  # draws, and the multiplications they may cost
 _BATCH_NUMBERS = 250_000  # a batch stays in the processor's cache
 _FAR_TAIL = math.log(1e-14)  # past this, one batch is accurate enough
 
@@ -100,8 +99,8 @@ class _Sampler:
         self._law, self._rng, self._target = law, rng, target**2
         self._edges = np.concatenate([inner, outer]).clip(-1e30, 1e30).astype(np.float32)
         columns = len(law.sd)
-        affordable = _BUDGET / (law.rows * (columns + 40))
-        self._most = int(min(max(affordable, _DRAWS[0]), _DRAWS[1]))
+        cost = law.rows * (columns + 40)
+        self._most = int(max(min(draws, budget / cost) for draws, budget in _BUDGETS.items()))
         self._widest = max(_FIRST_BATCH, _BATCH_NUMBERS // (columns + law.rows))
 
     def _slabs_hit(self, scores: np.ndarray) -> np.ndarray:
