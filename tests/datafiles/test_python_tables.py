@@ -21,7 +21,7 @@ def test_polars_and_arrow_tables_keep_their_names(frame, convert):
     X, y, age = frame[["dose", "arm"]], frame[["y", "weight"]], frame[["age"]]
     found = covariance_test(convert(X), convert(y), covariates=convert(age))
     assert_frame_equal(found.table, covariance_test(X, y, covariates=age).table)
-    assert "regressed out: age" in found.summary()
+    assert ": age." in found.summary()
     found = covariance_test(convert(X), convert(y)["y"], covariates="arm")
     assert_frame_equal(found.table, covariance_test(X, frame.y, covariates="arm").table)
 

@@ -43,12 +43,14 @@ def package(tmp_path):
     return tmp_path
 
 
-def run(package: Path):
+def run(package: Path, **environment):
     """The kernel's answer, and whether it had to be compiled."""
     done = subprocess.run(
         [sys.executable, "-Bc", "from simstudy.lasso.trace import trace; print(trace(10))"],
         cwd=package,
-        env=os.environ | {"NUMBA_CACHE_DIR": str(package / "cache"), "PYTHONPATH": str(package)},
+        env=os.environ
+        | {"NUMBA_CACHE_DIR": str(package / "cache"), "PYTHONPATH": str(package)}
+        | environment,
         capture_output=True,
         text=True,
     )
@@ -73,5 +75,13 @@ def test_a_kernel_is_compiled_anew_only_if_its_sources_or_its_file_changed(packa
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(package):
-    (package / "cache").write_text("a file, where the folder should be")
-    assert run(package) == (20, True)
+    for folder in ("cache", "simstudy/lasso/__pycache__"):
+        (package / folder).write_text("a file, where the folder should be")
+    assert run(package, XDG_CACHE_HOME=str(package / "cache")) == (20, True)
+
+
+def test_a_quota_that_fills_while_writing_costs_only_time(package):
+    pytest.importorskip("resource")
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
+    (package / "simstudy/__init__.py").write_text(limit)
+    assert [run(package), run(package)] == [(20, True)] * 2
