@@ -18,7 +18,7 @@ def init(
     ] = "my_study",
 ) -> None:
     """Write a commented study file here, to edit."""
-    from simstudy.study.config import BUNDLED, bundled_names
+    from simstudy.study.spec.finding import BUNDLED, bundled_names
 
     target = Path(name if name.lower().endswith((".yaml", ".yml")) else f"{name}.yaml")
     if target.stem in bundled_names():

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from simstudy.errors import InputError
+from simstudy.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from simstudy.study.config import Study
+    from simstudy.study.spec.study import Study
 
 _STUDY = "A YAML file, or a name to look for here, in configs/ and among the bundled studies."
 One = Annotated[str, Argument(metavar="STUDY", help=_STUDY)]
@@ -19,7 +19,7 @@ Cell = Annotated[
 ]
 Precision = Annotated[
     str | None,
-    Option(metavar="tail=0.0005", help="A standard error to reach, for mean, variance or tail."),
+    Option(metavar="tail=0.0005", help="A standard error to reach, for any measure."),
 ]
 Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
@@ -29,13 +29,13 @@ FiguresFolder = Annotated[Path, Option(metavar="DIR", help="The folder of figure
 
 def _load_all(names: list[str]) -> list["Study"]:
     """Check every study before the first one runs."""
-    from simstudy.study.config import load_study
-    from simstudy.study.published import read_published
+    from simstudy.study.spec.loading import load_study
+    from simstudy.study.spec.published import read_published
 
     by_name: dict[str, Study] = {}
     for study in map(load_study, names):
         other = by_name.setdefault(study.name, study)
-        if not other.path.samefile(study.path):
+        if other.path and study.path and not other.path.samefile(study.path):
             raise InputError(f"{other.path} and {study.path} would share results. Rename one.")
     for study in list(by_name.values())[1:]:
         read_published(study, quiet=True)
@@ -55,17 +55,25 @@ def run(
     results: ResultsFolder = Path("results"),
 ) -> None:
     """Draw what is missing, and print and write the tables."""
-    from simstudy.report.publish import run_and_publish
     from simstudy.report.sheet import as_text
-    from simstudy.report.summary_table import summary_sheet
-    from simstudy.study.results import Results
-    from simstudy.study.runner import RunOptions
+    from simstudy.report.tables import results_sheet
+    from simstudy.study.running.workers import RunOptions
+    from simstudy.study.summaries.results import Results
+    from simstudy.workflow.run import run_and_publish
+    from simstudy.workflow.trouble import all_failed
 
     options = RunOptions(jobs, scheduler, force)
     loaded = [study.overridden(replications, precision) for study in _load_all(studies)]
+    hopeless = []
     for found, selection in [(Results(study, results), study.select(cell)) for study in loaded]:
         rows = run_and_publish(found, selection, options)
-        print(as_text(summary_sheet(rows, found.study)), flush=True)
+        print(as_text(results_sheet(rows, found.study)), flush=True)
+        if all_failed(rows):
+            hopeless.append(found.study.name)
+    if hopeless:
+        raise RunError(
+            f"Every replication of {', '.join(hopeless)} failed. The notes above say why."
+        )
 
 
 def plot(
@@ -75,7 +83,7 @@ def plot(
 ) -> None:
     """Draw the figures of studies that have been run, as PNG and PDF."""
     from simstudy.report.figures import draw_figures, save_figures
-    from simstudy.study.results import Results
+    from simstudy.study.summaries.results import Results
 
     for study in _load_all(studies):
         save_figures(draw_figures(Results(study, results)), figures, study)
@@ -94,24 +102,25 @@ def compare(
     figures: FiguresFolder = Path("figures"),
 ) -> None:
     """Show how estimates vary between studies of different sizes."""
-    from simstudy.report.compare import compare_and_publish, comparison_sheet
+    from simstudy.report.compare_table import comparison_sheet
     from simstudy.report.sheet import as_text
-    from simstudy.study.config import load_study
-    from simstudy.study.results import Results
-    from simstudy.study.runner import RunOptions
+    from simstudy.study.running.workers import RunOptions
+    from simstudy.study.spec.loading import load_study
+    from simstudy.study.summaries.results import Results
+    from simstudy.workflow.compare import compare_and_publish
 
     options = RunOptions(jobs, scheduler)
     loaded = load_study(study).overridden(precision=precision)
     found = Results(loaded, results)
-    rows = compare_and_publish(found, loaded.select(cell), replications, options, figures)
+    rows = compare_and_publish(found, cell, replications, options, figures)
     print(as_text(comparison_sheet(rows, loaded)), end="")
 
 
 def status(study: One, results: ResultsFolder = Path("results")) -> None:
     """Show each cell's progress and disk use, and draws no longer used."""
     from simstudy.report.status_table import status_text
-    from simstudy.study.config import load_study
-    from simstudy.study.results import Results
+    from simstudy.study.spec.loading import load_study
+    from simstudy.study.summaries.results import Results
 
     print(status_text(Results(load_study(study), results)))
 
@@ -122,28 +131,22 @@ def replay(
     cell: Cell = None,
 ) -> None:
     """Draw one replication again, with any plug-in's traceback."""
+    import faulthandler
     import sys
     import traceback
 
-    from simstudy.sampling.plugins import PluginFailure
-    from simstudy.sampling.simulate import simulate
-    from simstudy.study.config import load_study
-    from simstudy.study.tasks import one_blas_thread
+    from simstudy.core.plugin import PluginFailure
+    from simstudy.study.spec.loading import load_study
+    from simstudy.workflow.replay import replay, values_of
 
-    experiments = load_study(study).select(cell).experiments
-    if len(experiments) > 1:
-        raise InputError(
-            f"--cell matches {len(experiments):,} cells. Name one, as in "
-            f"--cell {experiments[0].cell.label()}"
-        )
+    faulthandler.enable()  # so that even a crash shows the plug-in's line
     try:
-        with one_blas_thread():
-            series = experiments[0].series
-            found = simulate(experiments[0], series, replication, replication + 1, strict=True)
+        found = replay(load_study(study), cell, replication)
     except PluginFailure as failure:
         traceback.print_exception(failure.__cause__ or failure)
         sys.exit(1)
-    for (statistic, step), draws in found.items():
-        print(f"{statistic}, step {step}: value {draws.value[0]}, p-value {draws.p_value[0]}")
-        for message in draws.messages:
+    for series, records in found.items():
+        shown = (f"{name} {value}" for name, value in values_of(series, records).items())
+        print(f"{series.label()}: {', '.join(shown).replace('p_value', 'p-value')}")
+        for message in records.messages:
             print(f"  {message.kind}: {message.text}")

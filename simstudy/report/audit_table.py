@@ -4,9 +4,9 @@ import math
 
 from simstudy.report import labels
 from simstudy.report.sheet import Sheet
-from simstudy.study.aggregate import Row
-from simstudy.study.audit import RESAMPLES
-from simstudy.study.config import Study
+from simstudy.study.columns import Row
+from simstudy.study.spec.study import Study
+from simstudy.study.summaries.audit import RESAMPLES
 from simstudy.text import counted, with_error
 
 UNEXPLAINED = 0.0027  # the two-sided chance of three normal standard errors

@@ -7,21 +7,19 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from simstudy import style
+from simstudy.core.outputs import Z95
 from simstudy.report import labels
 from simstudy.report.panels import MEASURE_NAMES, finish
-from simstudy.study.comparison import Comparison
-from simstudy.study.config import Study
-from simstudy.study.estimates import Z95
-from simstudy.study.schema import MEASURES
+from simstudy.study.spec.study import Study
+from simstudy.study.summaries.comparison import Comparison
 
 _MOST_ROWS = 3
 
 
 def comparison_figure(found: list[Comparison], study: Study) -> style.Figure:
-    rows = [
-        item.row | {"item": item} for item in found if item.row["level"] == study.file.levels[0]
-    ]
-    keys = labels.varying(rows, labels.all_keys(study))
+    shown = (None, study.file.levels[0])
+    rows = [item.row | {"item": item} for item in found if item.row["level"] in shown]
+    keys = labels.varying(rows, labels.compared_keys(study))
     groups = list(labels.grouped(rows, keys).values())
     picks = np.linspace(0, len(groups) - 1, min(len(groups), _MOST_ROWS)).round().astype(int)
     if len(picks) < len(groups):
@@ -32,10 +30,12 @@ def comparison_figure(found: list[Comparison], study: Study) -> style.Figure:
         figure = style.new_figure(7.6, 0.9 + 2.1 * len(picks))
         legend: dict[str, Any] = {}
         for pick, panels in zip(picks, figure.subplots(len(picks), 3, squeeze=False), strict=True):
-            for measure, axes in zip(MEASURES, panels, strict=True):
+            for measure, axes in zip(
+                labels.distinct(groups[pick], "measure"), panels, strict=False
+            ):
                 items = [row["item"] for row in groups[pick] if row["measure"] == measure]
                 legend |= _draw(axes, items)
-                axes.set_ylabel(MEASURE_NAMES[measure])
+                axes.set_ylabel(style.plain(MEASURE_NAMES.get(measure, measure)))
             panels[1].set_title(style.plain(labels.describe(groups[pick], keys)))
         for axes in panels:
             axes.set_xlabel("Replications")

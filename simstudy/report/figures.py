@@ -9,16 +9,17 @@ import numpy as np
 
 from simstudy import style
 from simstudy.errors import InputError
+from simstudy.measures.moments import MOMENTS
 from simstudy.report import labels
 from simstudy.report.panels import Plan
 from simstudy.report.qq_figure import qq_figure
 from simstudy.report.size_figure import size_figure
 from simstudy.report.summary_figure import summary_figure
-from simstudy.study.aggregate import Row
-from simstudy.study.config import Study
-from simstudy.study.published import read_published
-from simstudy.study.results import Results
-from simstudy.study.schema import MEASURES, FigureSpec
+from simstudy.study.columns import Row
+from simstudy.study.spec.figures import FigureSpec
+from simstudy.study.spec.published import read_published
+from simstudy.study.spec.study import Study
+from simstudy.study.summaries.results import Results
 from simstudy.text import listed
 
 log = logging.getLogger("simstudy")
@@ -38,7 +39,7 @@ def draw_figures(results: Results) -> Iterator[tuple[str, style.Figure]]:
     study, rows = results.study, _current_rows(results)
     kinds = ["summary", "qq", *["size"] * (len(study.file.levels) > 1)]
     specs = study.file.figures or [FigureSpec(kind=kind) for kind in kinds]
-    taken: set[str] = set()
+    taken = {"compare"}  # that command's figure
     for spec in specs:
         for name, plan in _plans(spec, rows, results):
             while name.lower() in taken:
@@ -67,7 +68,7 @@ def _current_rows(results: Results) -> list[Row]:
     study, rows = results.study, results.saved_rows()
     if not rows:
         raise InputError(
-            f"{results.summary_path} has no results for this study as it stands. Run "
+            f"{results.table_path} has no results for this study as it stands. Run "
             f"`simstudy run {study.path}` first."
         )
     expected = len(results.sources) * len(study.file.levels)
@@ -80,7 +81,7 @@ def _current_rows(results: Results) -> list[Row]:
         )
     by_place = {(results.sources[row["draws"]], row["level"]): row for row in rows}
     for item in read_published(study):
-        if row := by_place.get(((results.shelf(item.experiment), item.series), item.level)):
+        if row := by_place.get(((results.cell(item.scenario), item.series), item.level)):
             row.setdefault("published", {})[item.measure] = item.value
     return rows
 
@@ -137,4 +138,4 @@ def _plans(spec: FigureSpec, rows: list[Row], results: Results) -> Iterator[tupl
 def _default_measures(rows: list[Row], study: Study) -> list[str]:
     if not study.discards and any(row["signal"] for row in rows):
         return ["tail"]
-    return [*MEASURES, *["discarded"] * any(row["used"] < row["replications"] for row in rows)]
+    return [*MOMENTS, *["discarded"] * any(row["used"] < row["replications"] for row in rows)]

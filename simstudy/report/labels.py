@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from simstudy.sampling.designs import DESIGNS, ORTHOGONAL
-from simstudy.sampling.statistics import STATISTICS
-from simstudy.study.aggregate import Row
-from simstudy.study.config import ROW_KEYS, Study
+from simstudy.regression.designs import DESIGNS, ORTHOGONAL
+from simstudy.regression.statistics import STATISTICS
+from simstudy.study.columns import Row
+from simstudy.study.spec.study import Study
 
 _NAMES = {
     "design": {name: design.label for name, design in DESIGNS.items()} | {ORTHOGONAL: "Orthogonal"},
@@ -17,7 +17,14 @@ _USUAL = {"k0": 0, "sigma": "known", "noise": "normal", "x": "random", "blocks":
 
 
 def all_keys(study: Study) -> list[str]:
-    return [*study.keys, *ROW_KEYS]
+    return [*study.keys, *study.row_keys]
+
+
+def compared_keys(study: Study) -> list[str]:
+    """What tells the rows of a comparison apart, beside the measure and the count."""
+    if study.has_methods:
+        return [*study.keys, "method"]
+    return [*all_keys(study), *(["estimator"] if study.file.estimator != "plain" else [])]
 
 
 def distinct(rows: Iterable[Row], key: str) -> list[Any]:

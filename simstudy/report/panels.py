@@ -6,9 +6,9 @@ from typing import Any
 
 from simstudy import style
 from simstudy.report import labels
-from simstudy.study.aggregate import Row
-from simstudy.study.config import Study
-from simstudy.study.results import Results
+from simstudy.study.columns import Row
+from simstudy.study.spec.study import Study
+from simstudy.study.summaries.results import Results
 from simstudy.text import counted, listed
 
 MEASURE_NAMES = {

@@ -9,11 +9,13 @@ from matplotlib.axes import Axes
 from scipy import special
 
 from simstudy import style
+from simstudy.core.scenario import Scenario
+from simstudy.regression.designs import ORTHOGONAL
+from simstudy.regression.experiment import PredictorTable
+from simstudy.regression.scenario import StatisticsScenario
+from simstudy.regression.statistics import reference_law
 from simstudy.report.panels import REFERENCE, Plan, finish
-from simstudy.sampling.designs import ORTHOGONAL
-from simstudy.sampling.experiment import Experiment, PredictorTable
-from simstudy.sampling.statistics import reference_law
-from simstudy.study.aggregate import Row
+from simstudy.study.columns import Row
 
 MOST_DRAWS = 10**7
 _RANKS = 150
@@ -35,9 +37,7 @@ def qq_figure(plan: Plan) -> style.Figure:
     for i, (title, rows) in enumerate(panels):
         axes = figure.add_subplot(lines, columns, i + 1)
         curves = plan.curves(rows)
-        laws = [
-            _law(plan.results.sources[row["draws"]][0].experiment, row) for *_, (row,) in curves
-        ]
+        laws = [_law(plan.results.sources[row["draws"]][0].scenario, row) for *_, (row,) in curves]
         bands: set[tuple[str, int]] = set()
         for (name, _, look, (row,)), law in zip(curves, laws, strict=True):
             legend[name] = _draw(axes, _sorted_values(plan, row, law), law, look, bands)
@@ -55,7 +55,9 @@ def qq_figure(plan: Plan) -> style.Figure:
     return figure
 
 
-def _law(experiment: Experiment, row: Row) -> Law:
+def _law(scenario: Scenario, row: Row) -> Law:
+    assert isinstance(scenario, StatisticsScenario)
+    experiment = scenario.experiment
     cell, name = experiment.cell, row["statistic"]
     exponential = Law("Exp(1)", lambda tail: -np.log(tail))
     law, beyond = reference_law(name, cell.sigma), row["step"] - cell.k0
@@ -76,11 +78,12 @@ def _law(experiment: Experiment, row: Row) -> Law:
 def _sorted_values(plan: Plan, row: Row, law: Law) -> np.ndarray:
     parts = []
     count = min(row["replications"], MOST_DRAWS)
-    for draws in plan.results.read(*plan.results.sources[row["draws"]], count):
+    cell, series = plan.results.sources[row["draws"]]
+    for draws in plan.results.read(cell, series, count):
         values = draws.value
-        if law.of_p_value and draws.explicit_p is not None:
-            values = -np.log(np.maximum(draws.explicit_p, np.finfo(float).tiny))
-        parts.append(values[draws.used(plan.study.discards)])
+        if law.of_p_value and "p_value" in draws.arrays:
+            values = -np.log(np.maximum(draws.p_value, np.finfo(float).tiny))
+        parts.append(values[draws.used(cell.scenario.discards(series))])
     values = np.concatenate(parts)
     values.sort()
     return values

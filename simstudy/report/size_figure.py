@@ -8,11 +8,11 @@ from matplotlib.ticker import NullLocator
 
 from simstudy import style
 from simstudy.inference.theory import orthogonal_size
+from simstudy.measures.proportions import FAMILY_LEVEL, familywise, wilson
 from simstudy.report import labels
 from simstudy.report.panels import REFERENCE, Plan, finish
 from simstudy.report.summary_table import shows_familywise
-from simstudy.study.aggregate import Row
-from simstudy.study.estimates import FAMILY_LEVEL, familywise, wilson
+from simstudy.study.columns import Row
 
 _HAS_THEORY = {"design": "orthogonal", "k0": 0, "sigma": "known", "noise": "normal", "step": 1}
 

@@ -1,15 +1,15 @@
 """A study's progress and disk use, as text."""
 
-from simstudy.study.results import Results
-from simstudy.study.status import cell_statuses, unused_draws
+from simstudy.study.summaries.results import Results
+from simstudy.study.summaries.status import cell_statuses, unused_draws
 from simstudy.text import aligned, counted, one_line
 
 
 def status_text(results: Results) -> str:
     cells, unused = cell_statuses(results), unused_draws(results)
     table = [["cell", "stored", "wanted", "state", "disk"]] + [
-        [one_line(cell.label()), f"{stored:,}", f"{wanted:,}", state, _bytes(size)]
-        for cell, stored, wanted, state, size in cells
+        [one_line(label), f"{stored:,}", f"{wanted:,}", state, _bytes(size)]
+        for label, stored, wanted, state, size in cells
     ]
     done = sum(cell.state == "complete" for cell in cells)
     total = _bytes(sum(cell.size for cell in cells))

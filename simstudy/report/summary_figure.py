@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from simstudy import style
+from simstudy.core.outputs import Z95
+from simstudy.measures.proportions import wilson
+from simstudy.regression.statistics import reference_law
 from simstudy.report import labels
 from simstudy.report.panels import MEASURE_NAMES, REFERENCE, Plan, axis_name, finish
-from simstudy.sampling.statistics import reference_law
-from simstudy.study.aggregate import Row
-from simstudy.study.estimates import Z95, wilson
+from simstudy.study.columns import Row
 
 _LAWS = {
     "exponential": ("Exp(1)", {"mean": 1, "variance": 1}),

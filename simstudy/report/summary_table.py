@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from simstudy.measures.proportions import FAMILY_LEVEL, familywise, wilson
 from simstudy.report import labels
 from simstudy.report.sheet import Entry, Sheet
-from simstudy.study.aggregate import Row
-from simstudy.study.config import Study
-from simstudy.study.estimates import FAMILY_LEVEL, familywise, wilson
+from simstudy.study.columns import Row
+from simstudy.study.spec.study import Study
 from simstudy.text import with_error
 
 _MOST_GROUPS = 4

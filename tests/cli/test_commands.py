@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from simstudy.study.config import bundled_names
+from simstudy.study.spec.finding import bundled_names
 from tests.projects import ROOT, SIMSTUDY, simstudy, write_study
 
 

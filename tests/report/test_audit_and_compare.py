@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 from simstudy import InputError, compare_study, run_study
-from simstudy.study.config import load_study
-from simstudy.study.published import read_published
+from simstudy.study.spec.loading import load_study
+from simstudy.study.spec.published import read_published
 from tests.projects import ROOT, SUMMARY, write_study
 
 # The exact test's value is Exp(1), so the laws of its mean and its tail count are known.
@@ -87,7 +87,8 @@ def test_the_papers_values_stay_tied_to_its_setting(old, new, audited):
     found = read_published(load_study("edited"))
     assert len(found) == 45 * audited
     assert all(
-        (p.series, p.level, p.experiment.cell.k0) == (("covariance", 1), 0.05, 0) for p in found
+        (p.series, p.level, p.scenario.experiment.cell.k0) == (("covariance", 1), 0.05, 0)
+        for p in found
     )
 
 

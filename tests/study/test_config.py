@@ -5,7 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from simstudy import InputError, run_study
-from simstudy.study.config import bundled_names, find_study, load_study
+from simstudy.study.spec.finding import bundled_names, find_study
+from simstudy.study.spec.loading import load_study
 from tests.projects import contents, write_study
 
 CLEAN = "replications: 100000\ngrid:\n  n: 100\n  p: [10]\n  rho: [0, -0.5]\n  design: ar1\n"
@@ -17,7 +18,7 @@ def load(text):
 
 
 def cells(grid, **keys):
-    return [item.cell for item in load_study(write_study(grid, **keys)).experiments]
+    return [item.experiment.cell for item in load_study(write_study(grid, **keys)).scenarios]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def cells(grid, **keys):
 def test_ways_of_typing_one_study(text):
     clean, typed = load(CLEAN), load(text)
     assert typed.file.replications == 100_000
-    assert [e.identity() for e in typed.experiments] == [e.identity() for e in clean.experiments]
+    assert [e.identity() for e in typed.scenarios] == [e.identity() for e in clean.scenarios]
 
 
 ALIAS_BOMB = "a0: &a0 [1, 2, 3, 4, 5, 6, 7, 8]\n" + "".join(
@@ -119,7 +120,7 @@ def test_bad_options_leave_earlier_results_untouched(options, message):
 )
 def test_any_typo_gives_a_study_or_a_message(at, removed, inserted):
     try:
-        assert load(CLEAN[:at] + inserted + CLEAN[at + removed :]).experiments
+        assert load(CLEAN[:at] + inserted + CLEAN[at + removed :]).scenarios
     except InputError as error:
         assert str(error).startswith("study.yaml")
 

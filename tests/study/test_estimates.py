@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from simstudy import load_draws, run_study
-from simstudy.study.estimates import wilson
+from simstudy.measures.proportions import wilson
 from tests.oracles import EXPECTED
 from tests.projects import write_study
 

@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from simstudy import InputError, load_draws, run_study
-from simstudy.sampling.experiment import SAMPLER_VERSIONS
+from simstudy.regression.experiment import SAMPLER_VERSIONS
 from tests.projects import SUMMARY, simstudy, stored_files, write_study
 
 SAMPLERS = {

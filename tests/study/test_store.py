@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from simstudy import InputError, load_draws, run_study
-from simstudy.study.config import load_study
-from simstudy.study.results import Results
+from simstudy.study.spec.loading import load_study
+from simstudy.study.summaries.results import Results
 from tests.projects import (
     STORE,
     SUMMARY,
@@ -84,10 +84,10 @@ def test_a_second_run_says_who_holds_the_folder_and_waits():
 
 def test_a_newer_format_is_refused_and_left_alone():
     run_study(write_study())
-    (STORE / "store.json").write_text(json.dumps({"format": 2}))
+    (STORE / "store.json").write_text(json.dumps({"format": 99}))
     before = contents("results")
     for call in (run_study, load_draws):
-        with pytest.raises(InputError, match=r"store format 2.*Upgrade"):
+        with pytest.raises(InputError, match=r"store format 99.*Upgrade"):
             call("study")
     assert contents("results") == before
 

@@ -1,0 +1,1 @@
+"""What any study is made of: scenarios, generators, methods, records and measures."""

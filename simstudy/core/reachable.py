@@ -1,0 +1,86 @@
+"""The part of a module's source that one function depends on.
+
+With it, editing one method in a file leaves the stored draws of the others alone.
+"""
+
+import ast
+from collections.abc import Iterator, Mapping
+
+_DYNAMIC = {"globals", "eval", "exec", "__name__"}  # through these, any name may be reached
+
+
+def imports_of(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module
+
+
+def reachable_source(sources: Mapping[str, str], module: str, function: str) -> list[str]:
+    """The statements behind `function`, without comments, then the neighbours that they import.
+
+    A definition, import or plain assignment counts if one of its names is reached. Any other
+    statement may change anything, so it always counts.
+    """
+    statements = list(_statements(ast.parse(sources[module])))
+    defined = {item.name for item in statements if isinstance(item, ast.FunctionDef | ast.ClassDef)}
+    waiting = {i: _binds(item, defined | sources.keys()) for i, item in enumerate(statements)}
+    names = {function}
+    while due := [
+        i for i, bound in waiting.items() if not bound or names & bound or names & _DYNAMIC
+    ]:
+        for i in due:
+            del waiting[i]
+            names |= _names(statements[i])
+    kept = [item for i, item in enumerate(statements) if i not in waiting]
+    neighbours: dict[str, ast.Module] = {}
+    imported = [name for item in kept for name in imports_of(item)]
+    while imported:
+        if (name := imported.pop()) in sources and name not in neighbours:
+            neighbours[name] = ast.parse(sources[name])
+            imported += imports_of(neighbours[name])
+    trees = [*kept, *(neighbours[name] for name in sorted(neighbours))]
+    return [function, *map(ast.unparse, trees)]
+
+
+def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
+    """Those that run on import, with one name to each import."""
+    for item in tree.body:
+        if isinstance(item, ast.Import):
+            yield from (ast.Import([alias]) for alias in item.names)
+        elif isinstance(item, ast.ImportFrom):
+            yield from (ast.ImportFrom(item.module, [alias], item.level) for alias in item.names)
+        elif isinstance(item, ast.If) and ast.unparse(item.test) == "__name__ == '__main__'":
+            yield from item.orelse
+        elif not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant)):
+            yield item
+
+
+def _binds(item: ast.stmt, local: set[str]) -> set[str]:
+    """The names that a statement binds, or none if it may do more than that."""
+    if isinstance(item, ast.FunctionDef | ast.ClassDef):
+        # The module's own decorator may enter the function in a registry.
+        registers = any(_names(decorator) & local for decorator in item.decorator_list)
+        return set() if registers else {item.name}
+    if isinstance(item, ast.Import | ast.ImportFrom):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in item.names} - {"*"}
+    if isinstance(item, ast.Assign | ast.AnnAssign):
+        targets = item.targets if isinstance(item, ast.Assign) else [item.target]
+        parts = [part for target in targets for part in ast.walk(target)]
+        if not any(isinstance(part, ast.Attribute | ast.Subscript) for part in parts):
+            return {part.id for part in parts if isinstance(part, ast.Name)} - {"_"}
+    return set()
+
+
+def _names(node: ast.AST) -> set[str]:
+    """The module-level names that it may use. A function's own variables are not among them."""
+    if isinstance(node, ast.Name):
+        return {node.id}
+    found = {name for child in ast.iter_child_nodes(node) for name in _names(child)}
+    if isinstance(node, ast.FunctionDef):
+        # A default such as `scale=scale` is read outside the function.
+        outside = _names(node.args).union(*map(_names, node.decorator_list))
+        parameters = {item.arg for item in ast.iter_child_nodes(node.args) if type(item) is ast.arg}
+        return found - parameters | outside
+    return found

@@ -1,0 +1,1 @@
+"""From sums over replications to estimates and their Monte-Carlo errors."""

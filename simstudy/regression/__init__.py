@@ -1,0 +1,1 @@
+"""The built-in regression data, and the statistics and methods for them."""

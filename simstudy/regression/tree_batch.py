@@ -1,0 +1,80 @@
+"""Replications from the tree sampler: O(p) random numbers a step, whatever n is."""
+
+import numpy as np
+
+from simstudy.inference.p_values import SumsOfSquares
+from simstudy.lasso.compiled import kernel
+from simstudy.lasso.path import Path
+from simstudy.lasso.records import ENDED, ENTER, STEP
+from simstudy.lasso.steps import begin, new_paths, take_step
+from simstudy.regression.batch import Batch
+from simstudy.regression.noise import centred_noise
+from simstudy.regression.tree import Nodes, fill_column, new_nodes, plant
+
+
+class TreeBatch(Batch):
+    def trace(self, *, greedy: bool) -> np.ndarray:
+        cell, depth, tree = self.cell, self.experiment.depth, self.experiment.tree()
+        assert tree is not None
+        rng = self.stream("data")
+        if cell.noise == "normal":
+            self._total_ss = rng.chisquare(cell.dimension, self.count)
+        else:
+            self._total_ss = np.sum(centred_noise(cell.noise, rng, self.count, cell.n) ** 2, axis=1)
+        steps = np.zeros((1 + greedy, self.count, depth), STEP)
+        _sample(
+            new_nodes(tree, cell.p, cell.dimension, cell.k0 + len(steps) * depth),
+            *new_paths(np.ones(cell.p), cell.dimension, depth),
+            rng,
+            # Stepwise follows the lasso on a stream of its own, so asking for it changes no draw.
+            self.stream("stepwise") if greedy else rng,
+            np.full(cell.k0, cell.signal, float),
+            np.empty(cell.p),
+            self._total_ss,
+            steps,
+        )
+        return steps[-1]
+
+    def find_residuals(self) -> SumsOfSquares:
+        _ = self.lasso  # |y|^2 is found along the way
+        df = max(0, self.cell.dimension - self.cell.p)
+        return SumsOfSquares(self._total_ss, self.gaussian_rss(df), df, self.cell.dimension)
+
+
+@kernel
+def _sample(
+    nodes: Nodes,
+    path: Path,
+    reduced: Path,
+    rng: np.random.Generator,
+    stepwise_rng: np.random.Generator,
+    beta: np.ndarray,
+    products: np.ndarray,
+    total_ss: np.ndarray,
+    steps: np.ndarray,
+) -> None:
+    """Fill `steps` [path, replication, step], and turn `total_ss` from |e|^2 into |y|^2."""
+    along_noise, column = nodes.coordinates[0, nodes.hidden :], path.column
+    for replication in range(len(total_ss)):
+        plant(nodes, rng)
+        noise_length = np.sqrt(total_ss[replication])
+        for i in range(len(products)):
+            products[i] = along_noise[i] * noise_length
+        for j in range(len(beta)):
+            fill_column(nodes, rng, j, column)
+            for i in range(len(products)):
+                products[i] += beta[j] * column[i]
+        for j in range(len(beta)):
+            total_ss[replication] += beta[j] * (products[j] + along_noise[j] * noise_length)
+
+        for which in range(len(steps)):
+            greedy = which == 1
+            for i in range(len(products)):
+                path.correlation[i] = products[i]
+            begin(path, greedy)
+            for k in range(steps.shape[2]):
+                if path.now.action == ENDED:
+                    break
+                if path.now.action == ENTER:
+                    fill_column(nodes, stepwise_rng if greedy else rng, path.now.variable, column)
+                take_step(path, reduced, greedy, steps[which, replication, k])

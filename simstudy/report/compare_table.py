@@ -1,0 +1,44 @@
+"""The comparison of replication counts as a table."""
+
+from simstudy.report import labels
+from simstudy.report.sheet import Sheet
+from simstudy.study.columns import Row
+from simstudy.study.spec.study import Study
+from simstudy.text import with_error
+
+
+def comparison_sheet(rows: list[Row], study: Study) -> Sheet:
+    keys = labels.varying(rows, labels.compared_keys(study))
+    columns = ["Repeats", "Average", "95% of repeats", "Observed sd", "Formula se", "Published"]
+    sections = {
+        labels.describe(part, keys) or "The other cell" * bool(keys): [
+            [(text, "") for text in _cells(row)] for row in part
+        ]
+        for part in labels.grouped(rows, keys).values()
+    }
+    notes = [
+        labels.setting_note(rows, study),
+        "Each repeat is an independent study of that many replications.",
+        "Needed: the replications that bring the standard error down to the target.",
+    ]
+    title = f"{study.name}: estimates by the number of replications"
+    stub = ["Measure", "Replications"]
+    return Sheet(title, stub, [""], [*columns, "Target se", "Needed"], sections, notes)
+
+
+def _cells(row: Row) -> list[str]:
+    def rounded(key: str) -> str:
+        return with_error(row[key], row["observed_sd"] / 10)[0]
+
+    return [
+        row["measure"],
+        f"{row['replications']:,}",
+        f"{row['repeats']:,}",
+        rounded("average"),
+        f"{rounded('lower')} to {rounded('upper')}",
+        rounded("observed_sd"),
+        rounded("formula_se"),
+        "" if row["published"] is None else f"{row['published']:g}",
+        "-" if row["target_se"] is None else f"{row['target_se']:g}",
+        "-" if row["needed"] is None else f"{row['needed']:,}",
+    ]

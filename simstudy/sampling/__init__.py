@@ -1,1 +1,0 @@
-"""Designs, and the sources of replications: the tree, explicit X and fixed X."""

@@ -1,0 +1,1 @@
+"""Draw what the store lacks, on threads, processes or a cluster."""

@@ -1,0 +1,1 @@
+"""From stored draws to rows of results."""
