@@ -27,7 +27,7 @@ ResultsFolder = Annotated[Path, Option(metavar="DIR", help="The folder of result
 FiguresFolder = Annotated[Path, Option(metavar="DIR", help="The folder of figures.")]
 
 
-def _load_all(names: list[str]) -> list["Study"]:
+def load_all(names: list[str]) -> list["Study"]:
     """Check every study before the first one runs."""
     from simstudy.study.spec.loading import load_study
     from simstudy.study.spec.published import read_published
@@ -63,7 +63,7 @@ def run(
     from simstudy.workflow.trouble import all_failed
 
     options = RunOptions(jobs, scheduler, force)
-    loaded = [study.overridden(replications, precision) for study in _load_all(studies)]
+    loaded = [study.overridden(replications, precision) for study in load_all(studies)]
     hopeless = []
     for found, selection in [(Results(study, results), study.select(cell)) for study in loaded]:
         rows = run_and_publish(found, selection, options)
@@ -85,7 +85,7 @@ def plot(
     from simstudy.report.figures import draw_figures, save_figures
     from simstudy.study.summaries.results import Results
 
-    for study in _load_all(studies):
+    for study in load_all(studies):
         save_figures(draw_figures(Results(study, results)), figures, study)
 
 
