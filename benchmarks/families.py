@@ -88,7 +88,7 @@ def first_statistic_by_scikit_learn(X: np.ndarray, y: np.ndarray) -> tuple[float
     first = np.argmax(np.abs(null))
     # Until the second knot only one column matters. liblinear is the quickest L1 solver here.
     column = X[:, [first]]
-    lasso = LogisticRegression(l1_ratio=1, solver="liblinear", intercept_scaling=1e4, tol=1e-8)
+    lasso = LogisticRegression(l1_ratio=1, solver="liblinear", intercept_scaling=1e4, tol=1e-6)
 
     def slack(penalty: float) -> float:
         lasso.set_params(C=1 / penalty).fit(column, y)

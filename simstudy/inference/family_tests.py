@@ -137,9 +137,8 @@ class _Unexplained:
         root = information_root(model, residuals)
         left = np.einsum("ji,ji->j", root, root) > SPANNED * squares
         self.columns = others[left] - model.n_free
-        self._residuals, self._root = (
-            (residuals, root) if left.all() else (residuals[left], root[left])
-        )
+        kept = slice(None) if left.all() else left  # a slice copies nothing
+        self._residuals, self._root = residuals[kept], root[kept]
         self.score = self._residuals @ model.score
 
     def factor(self) -> np.ndarray:

@@ -7,10 +7,9 @@ risk set is a run of rows from the first, and Breslow's rule gives tied events t
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from simstudy.lasso.compiled import routine
+from simstudy.lasso.compiled import routine, summing
 from simstudy.lasso.outcomes import FAMILIES
 from simstudy.lasso.span import basis_of, centre
 
@@ -109,7 +108,7 @@ def _running_means(model: Likelihood, vectors: np.ndarray) -> np.ndarray:
     return means
 
 
-@numba.njit(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, _nrt=False)
+@summing
 def dot(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for i in range(len(a)):

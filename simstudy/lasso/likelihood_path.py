@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property, partial
 from itertools import count, islice
 from typing import NamedTuple
 
@@ -127,9 +128,8 @@ class LikelihoodPath:
         elif first <= 1000 * rounding:
             self.ending = "complete"
         self._floor = max(_FLOOR * first, 100 * rounding)
-        self._curve, self._side_curve = (
-            new_curve(model, self.ridge, rounding, _VANISHING * first) for _ in range(2)
-        )
+        self._new_curve = partial(new_curve, model, self.ridge, rounding, _VANISHING * first)
+        self._curve = self._new_curve()
         self._entered: set[int] = set()
         self._place(self._curve, self._start, only_active=False)
 
@@ -216,6 +216,10 @@ class LikelihoodPath:
             return "full"
         separated = not self.ridge and not maximise(self.model, point.active).exists
         return "separated" if separated else "stuck"
+
+    @cached_property
+    def _side_curve(self) -> Curve:
+        return self._new_curve()
 
     def _walk(self, start: Point, penalty: float) -> Point | None:
         """Follow the lasso on the columns of `start` alone, through any knots of its own."""

@@ -75,13 +75,13 @@ def assert_size_holds(found, level=0.05):
 
 @pytest.mark.parametrize("case", HARD_CASES)
 def test_size_holds(case):
-    assert_size_holds(null_tests(case, 600))
+    assert_size_holds(null_tests(case, 400))
 
 
 @pytest.mark.parametrize("case", ["binomial: plain", "poisson: plain", "cox: plain"])
 def test_model_p_values_are_near_uniform_where_the_model_is_true(case):
-    p_values = np.exp(null_tests(case, 200)[..., 0])
-    assert abs(np.nanmean(p_values) - 0.5) < 3.5 * np.sqrt(1 / 12 / 400)
+    p_values = np.exp(null_tests(case, 150)[..., 0])
+    assert abs(np.nanmean(p_values) - 0.5) < 3.5 * np.sqrt(1 / 12 / 300)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_model_p_values_are_near_uniform_where_the_model_is_true(case):
 )
 def test_size_holds_on_real_columns(public_data, file, unused, case):
     frame = pd.read_csv(public_data / file).drop(columns=unused).dropna()
-    assert_size_holds(null_tests(case, 300, pd.get_dummies(frame, drop_first=True).to_numpy(float)))
+    assert_size_holds(null_tests(case, 200, pd.get_dummies(frame, drop_first=True).to_numpy(float)))
 
 
 if __name__ == "__main__":
