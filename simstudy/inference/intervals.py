@@ -21,6 +21,8 @@ from simstudy.lasso.span import basis_of, residual_ss
 from simstudy.lasso.trace import Predictors
 from simstudy.text import counted
 
+_EXHAUSTIVE_WORK = 3e7  # a few tenths of a second; a larger line search strides
+
 
 class Noise(NamedTuple):
     """What is known or estimated of the noise."""
@@ -118,8 +120,17 @@ def entry_intervals(
         return NOTHING
     chosen, knot = _first_entries(X, y, entries, len(y) - noise.nuisance.shape[1], stepwise)
     fit = _Fit(X, y, chosen)
+    large = entries**4 * (X.shape[1] + 50) > _EXHAUSTIVE_WORK
+    stride = float(noise.sigma) if large else 0.0
     stretches = same_set_stretches(
-        X, y, chosen, fit.covariance, knot, greedy=stepwise, least_knot=least_share * knot
+        X,
+        y,
+        chosen,
+        fit.covariance,
+        knot,
+        greedy=stepwise,
+        least_knot=least_share * knot,
+        stride=stride,
     )
     return fit.intervals(stretches, noise, confidence)
 

@@ -3,6 +3,9 @@
 Only the chosen variables may enter the path that is followed. The line falls into pieces on which
 that path takes the same steps, so that every knot is linear in the position (Le Duy and Takeuchi
 2021). On each piece, "no other variable would have entered sooner" is then one interval.
+
+The pieces number about k^2 a line, and most differ only in an order that does not matter. So a
+large model's search strides over them, wherever the pieces at both ends of a stride agree on it.
 """
 
 import math
@@ -18,6 +21,8 @@ from simstudy.lasso.steps import choose_greedily
 
 _NUDGE = 1e-8  # how far past a piece the next is looked for, as a share of the last knot
 _FAR = 1e7  # times the largest product: the line is followed no farther
+_FINEST = 1e-3  # of a stride: pieces that differ by less agree
+_STEPWISE_CARE = 1 / 16  # of a stride: there the order decides who else competes
 
 # Distances from the position at which the path was followed.
 _PIECE = np.dtype([("end", "f8"), ("first", "f8"), ("last", "f8")], align=True)
@@ -47,11 +52,13 @@ def same_set_stretches(
     *,
     greedy: bool,
     least_knot: float = 0.0,
+    stride: float = 0.0,
 ) -> np.ndarray:
     """Return the stretches, as `pivot.invert` takes them, on which `chosen` enter first.
 
     `covariance` is the inverse of their Gram matrix. `knot` is the smallest knot so far. With
-    `least_knot`, no knot so far may be smaller than that.
+    `least_knot`, no knot so far may be smaller than that. `stride` is in the units of y; with 0,
+    every piece is visited.
     """
     k, p = len(chosen), X.shape[1]
     order = np.concatenate([chosen, np.delete(np.arange(p), chosen)])
@@ -64,9 +71,9 @@ def same_set_stretches(
     workspace = np.zeros(1, _PIECE)[0], np.empty(k, bool), np.empty(p), np.empty(k), np.empty(k)
     line = _Line(gram, product, np.empty(p), greedy, float(least_knot), *workspace)
     nudges = _NUDGE * knot * (np.sqrt(squared[:k]) if greedy else np.ones(k))
-    room = 4
-    while not _search(path, line, directions, nudges, found := np.zeros((k, 2, room, 2))):
-        room *= 4
+    strides, found = stride / np.sqrt(covariance.diagonal()), np.zeros((k, 2, 8, 2))
+    while not _search(path, line, directions, nudges, strides, found):
+        found = np.zeros((k, 2, 4 * found.shape[2], 2))
     return found * covariance.diagonal()[:, None, None, None]
 
 
@@ -102,7 +109,12 @@ def first_entry_stretches(
 
 @kernel
 def _search(
-    path: Path, line: _Line, directions: np.ndarray, nudges: np.ndarray, found: np.ndarray
+    path: Path,
+    line: _Line,
+    directions: np.ndarray,
+    nudges: np.ndarray,
+    strides: np.ndarray,
+    found: np.ndarray,
 ) -> bool:
     """Fill `found`, in units of each variable's own product with y; False if it is too small."""
     far = 0.0
@@ -112,32 +124,52 @@ def _search(
         for side in range(2):
             for j in range(len(line.direction)):
                 line.direction[j] = directions[i, j] if side == ABOVE else -directions[i, j]
-            if not _walk(path, line, nudges[i], far, found[i, side]):
+            if not _walk(path, line, nudges[i], strides[i], far, found[i, side]):
                 return False
     return True
 
 
 @routine
-def _walk(path: Path, line: _Line, least_nudge: float, far: float, stretches: np.ndarray) -> bool:
-    """Go outward piece by piece, joining the stretches that touch."""
-    piece, last, edge, nudge = line.piece, 0, 0.0, least_nudge
+def _walk(
+    path: Path, line: _Line, least_nudge: float, stride: float, far: float, stretches: np.ndarray
+) -> bool:
+    """Go outward from piece to piece, joining the stretches that touch."""
+    piece, count, edge, nudge, jump = line.piece, 0, 0.0, least_nudge, 0.0
+    care = _STEPWISE_CARE if line.greedy else 1.0
+    first = last = 0.0  # where the set is the same, by the latest piece's conditions
     while edge + nudge < far:
-        position = edge + nudge
+        position = edge + jump + nudge
         if not _follow(path, line, position) or piece.end <= 0:
             nudge *= 4  # still within rounding of a tie
             continue
-        first = max(edge, position + piece.first)
-        end = position + min(piece.last, piece.end)
-        if end > first + TIE * position:
-            if first > stretches[last, 1]:
-                last += 1
-                if last == len(stretches):
+        new_first, new_last = position + piece.first, position + piece.last
+        disputed = (
+            _overlap(first, last, edge, position)
+            + _overlap(new_first, new_last, edge, position)
+            - 2 * _overlap(max(first, new_first), min(last, new_last), edge, position)
+        )
+        if jump > 0 and disputed > _FINEST * stride + 2 * nudge:
+            jump /= 2
+            continue
+        first, last = new_first, new_last
+        begin, end = max(edge, first), min(last, position + piece.end)
+        if end > begin + TIE * position:
+            if begin > stretches[count, 1]:
+                count += 1
+                if count == len(stretches):
                     return False
-                stretches[last, 0] = first
-            stretches[last, 1] = end
+                stretches[count, 0] = begin
+            stretches[count, 1] = end
         edge = position + piece.end
         nudge = least_nudge + 1e-14 * edge
+        if stride > 0:
+            jump = min(2 * jump if jump else stride, care * max(stride, edge / 2))
     return True
+
+
+@inlined
+def _overlap(first: float, last: float, low: float, high: float) -> float:
+    return max(0.0, min(last, high) - max(first, low))
 
 
 @routine
@@ -267,9 +299,10 @@ def _keep_steps(piece: Any, room: float, growth: float) -> None:
 
 @inlined
 def _keep_set(piece: Any, room: float, growth: float) -> None:
-    if growth < -TIE:
-        piece.last = min(piece.last, -room / growth)
-    elif growth > TIE:
-        piece.first = max(piece.first, -room / growth)
-    elif room < 0:
+    # Tests that seldom pass spare most columns a division and a branch that cannot be predicted.
+    if (growth < -TIE) & (room < -growth * piece.last):
+        piece.last = -room / growth
+    elif (growth > TIE) & (room < -growth * piece.first):
+        piece.first = -room / growth
+    elif (abs(growth) <= TIE) & (room < 0):
         piece.first = math.inf

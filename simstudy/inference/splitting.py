@@ -135,30 +135,52 @@ class _Half:
         return left * (column_lengths(left) > SPANNED * column_lengths(centred))
 
     def select(self, folds: np.ndarray, most: int) -> np.ndarray:
-        """The cross-validated lasso's variables, but no more than the other half can test."""
-        sample, y = self._sample, self._y
-        X = self._centre(sample.X[self._rows])
-        if sample.family == "gaussian":
-            X, y = self._adjust(X), self._adjust(self._centre(y[:, None]))[:, 0]
+        """The cross-validated lasso's variables, but no more than the other half can test.
+
+        Where it has none, the first to enter stands in, as an empty split would be wasted.
+        """
+        sample, X = self._sample, self._centre(self._sample.X[self._rows])
+        linear = sample.family == "gaussian"
+        X = self._adjust(X) if linear else X
         if sample.scale:
             lengths = column_lengths(X)
             X /= np.where(lengths > 0, lengths, 1)
-        if sample.family == "gaussian":
-            options = {"intercept": sample.intercept, "ridge": sample.ridge, "most_selected": most}
-            return cross_validated_lasso(X, y, folds, self.dimension, **options).nonzero()[0]
+        chosen, scores = (self._linear_lasso if linear else self._family_lasso)(X, folds, most)
+        return chosen if len(chosen) or not scores.any() else np.abs(scores).argmax(keepdims=True)
 
-        from simstudy.lasso import family_cross_validation
-
-        sizes = np.abs(
-            family_cross_validation.cross_validated_lasso(
-                X, y, sample.family, folds, ridge=sample.ridge, **self._model_options()
-            ).coefficients
+    def _linear_lasso(
+        self, X: np.ndarray, folds: np.ndarray, most: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        sample, y = self._sample, self._adjust(self._centre(self._y[:, None]))[:, 0]
+        coefficients = cross_validated_lasso(
+            X,
+            y,
+            folds,
+            self.dimension,
+            intercept=sample.intercept,
+            ridge=sample.ridge,
+            most_selected=most,
         )
-        events = np.count_nonzero(y if self._event is None else self._event)
-        if sample.family == "binomial":
+        return coefficients.nonzero()[0], y @ X
+
+    def _family_lasso(
+        self, X: np.ndarray, folds: np.ndarray, most: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        from simstudy.lasso import family_cross_validation, likelihood, newton
+
+        family, y, options = self._sample.family, self._y, self._model_options()
+        lasso = family_cross_validation.cross_validated_lasso(
+            X, y, family, folds, ridge=self._sample.ridge, **options
+        )
+        events = int(np.count_nonzero(y if self._event is None else self._event))
+        if family == "binomial":
             events = min(events, len(y) - events)
-        most = min(most, max(1, events // _EVENTS_A_VARIABLE), np.count_nonzero(sizes))
-        return np.sort(np.argsort(-sizes, kind="stable")[:most])
+        largest = np.argsort(-np.abs(lasso.coefficients), kind="stable")
+        largest = largest[: min(most, max(1, events // _EVENTS_A_VARIABLE))]
+        null = likelihood.new_likelihood(X, y, family, **options)
+        exists = newton.maximise(null, np.arange(null.n_free)).exists
+        scores = null.columns[null.n_free :] @ null.score if exists else np.zeros(0)
+        return np.sort(largest[lasso.coefficients[largest] != 0]), scores
 
     def fit(self, variables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return estimates, and errors and df with a row for the model and for any sandwich."""
@@ -172,7 +194,7 @@ class _Half:
             estimate, residual = y[:, 0] @ weights, y - basis @ (basis.T @ y)
             rss = float(np.sum(residual**2))
             if rss <= NO_RESIDUAL * np.sum(y**2):
-                return np.full(len(variables), np.nan), *np.ones((2, *df.shape))
+                return np.full(len(variables), np.nan), np.ones(df.shape), np.ones(df.shape)
             errors[0], df[0] = math.sqrt(rss / left) * column_lengths(weights), left
             if sample.robust:
                 whole = np.hstack([self._nuisance, basis])

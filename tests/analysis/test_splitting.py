@@ -88,6 +88,17 @@ def test_held_out_intervals_cover_under_real_noise(trouble):
     assert plain < 0.78
 
 
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "cox"])
+def test_noise_is_not_reported_but_every_split_has_an_estimate(family):
+    rng, reported = np.random.default_rng(3), []
+    for seed in range(20):
+        y, event = outcome(family, np.zeros(100), rng)
+        result = split_inference(rng.normal(size=(100, 5)), y, family, event, splits=2, seed=seed)
+        assert result.table.estimate.notna().any()
+        reported += result.selected()
+    assert len(reported) <= 2
+
+
 def test_a_cluster_stays_in_one_half():
     X, y = oracles.correlated_problem(0, 90, 4)
     labels = pd.Series(np.random.default_rng(0).choice(list("abcdefghijkl"), 90))

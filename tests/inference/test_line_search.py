@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import lars_path
 
 from simstudy.inference.line_search import first_entry_stretches, same_set_stretches
+from simstudy.inference.pivot import invert
 from simstudy.lasso.records import DROP, ENTER
 from simstudy.lasso.trace import Predictors
 from tests import oracles
@@ -23,11 +24,18 @@ def entries_of(X, Y, k, greedy):
         yield list(seen), drops, least
 
 
-def search(X, y, k, greedy, share=0.0):
+def search(X, y, k, greedy, share=0.0, stride=0.0):
     ((chosen, drops, knot),) = entries_of(X, y[None], k, greedy)
     weights = np.linalg.pinv(X[:, chosen]).T
     found = same_set_stretches(
-        X, y, np.array(chosen), weights.T @ weights, knot, greedy=greedy, least_knot=share * knot
+        X,
+        y,
+        np.array(chosen),
+        weights.T @ weights,
+        knot,
+        greedy=greedy,
+        least_knot=share * knot,
+        stride=stride,
     )
     return chosen, drops, knot, weights / np.sum(weights**2, axis=0), found
 
@@ -98,3 +106,18 @@ def test_the_closed_form_at_one_entry_is_the_search(seed, p, greedy):
     sizes = lengths if greedy else np.ones(p)
     closed = first_entry_stretches((X.T @ X)[chosen], (y @ X)[None], np.array(chosen), sizes)
     assert_allclose(closed, searched[:, :, :2], rtol=1e-7)
+
+
+@pytest.mark.parametrize("greedy", [False, True])
+def test_striding_gives_the_intervals_of_the_whole_search(greedy):
+    changes = []
+    for seed in range(6):
+        X, noise = oracles.correlated_problem(seed, 80, 30)
+        y = X[:, :14] @ np.random.default_rng(seed).uniform(-12, 12, 14) + noise
+        ends = []
+        for stride in (0.0, 1.0):
+            *_, directions, found = search(X, y, 16, greedy, stride=stride)
+            errors = 1 / np.linalg.norm(directions, axis=0)
+            ends.append(invert(np.zeros(16), errors, np.inf, found, 0.9)[1:])
+        changes += list(np.abs(ends[1] - ends[0]).sum(axis=0) / np.ptp(ends[0], axis=0))
+    assert np.mean(np.array(changes) < 0.01) > 0.97
