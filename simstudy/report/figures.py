@@ -89,6 +89,9 @@ def _current_rows(results: Results) -> list[Row]:
 def _plans(spec: FigureSpec, rows: list[Row], results: Results) -> Iterator[tuple[str, Plan]]:
     """Keys without a role take the free ones; any left over give a figure for each value."""
     study = results.study
+    spec = spec.model_copy(
+        update={r: (getattr(spec, r) or [None])[0] for r in ("x", "colour", "panel")}
+    )
     named = [key for key in (spec.x, spec.colour, spec.panel) if key]
     where = dict(spec.where)
     if spec.kind == "qq" or (spec.kind == "summary" and "level" not in named):
