@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simstudy.inference.linear_tests import LinearPath, flip_scale
+from simstudy.inference.linear_tests import LinearPath, flipped_residuals
 from simstudy.inference.next_entry import Testing, chance_by_flips
 from simstudy.inference.sign_flips import SignFlips, flip_groups, random_signs, sum_by_group
 from simstudy.inference.slabs import count_variance
@@ -23,9 +23,9 @@ def flip_first_entries(
     """
     rng = np.random.Generator(np.random.SFC64(testing.seed))
     groups = flip_groups(len(Y), testing.clusters, rng)
-    scale = flip_scale(np.einsum("ij,ij->i", path.nuisance, path.nuisance))
+    Y = flipped_residuals(path.nuisance, Y, testing.clusters)
     residuals = (Y / knots).astype(np.float32).T  # so that each box ends at 1
-    columns = np.ascontiguousarray(path.X.T * scale, np.float32)
+    columns = np.ascontiguousarray(path.X.T, np.float32)
     left, drawn = np.zeros((2, len(knots)))
     settled = np.zeros(len(knots), bool)
     counting = np.flatnonzero(p_model >= _TILTED_UNDER)
@@ -44,7 +44,7 @@ def flip_first_entries(
     found = np.array([np.log(p), error])
     box = np.ones((2, len(columns)))
     for at in np.flatnonzero(~settled):
-        contributions = sum_by_group(path.X * (scale * Y[:, at])[:, None], groups)
+        contributions = sum_by_group(path.X * Y[:, at, None], groups)
         found[:, at] = chance_by_flips(
             contributions, knots[at] * box, np.inf * box, rng, testing.error
         )

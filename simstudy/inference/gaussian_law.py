@@ -43,6 +43,7 @@ class GaussianLaw:
             # On this scale a cosine is all but normal, far into its tails.
             cosines = edges.clip(-_ALMOST_ONE, _ALMOST_ONE)
             edges = np.copysign(np.sqrt((1 - self._dimension) * np.log1p(-(cosines**2))), cosines)
+            edges[1, slabs.far >= 1] = np.inf  # so that an exact fit gets a bound, not 0
         self._slabs = slabs
         self._log_tail, log_beyond = special.log_ndtr(-edges)
         self._share = -np.expm1(np.minimum(log_beyond - self._log_tail, 0))

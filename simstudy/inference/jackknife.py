@@ -6,6 +6,7 @@ and sign flips both undo that.
 
 import numpy as np
 
+from simstudy.inference.sandwich import Clusters
 from simstudy.lasso.likelihood import Likelihood, information_root, score_residuals
 
 _NEARLY_ONE = 1 + 1e-8  # keeps the result finite where one cluster alone fixes a coefficient
@@ -24,23 +25,11 @@ def leave_out_steps(model: Likelihood, whitened: np.ndarray, cluster: np.ndarray
     The rows of `whitened` are the fitted columns, combined so that their information is the
     identity.
     """
-    roots, scores = information_root(model, whitened).T, score_residuals(model, whitened).T
-    sizes, in_order = np.bincount(cluster), np.argsort(cluster, kind="stable")
-    steps = np.empty((len(sizes), len(whitened)))
-    for size in np.unique(sizes):
-        rows = in_order[sizes[cluster[in_order]] == size].reshape(-1, size)
-        steps[sizes == size] = _solve_each(roots[rows], scores[rows].sum(axis=1))
-    return steps
-
-
-def _solve_each(roots: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Solve (I - R'R) step = score for each cluster, by the smaller of R'R and RR'."""
-    _, size, rank = roots.shape
-    transposed, columns = roots.swapaxes(1, 2), scores[..., None]
-    if size >= rank:
-        return np.linalg.solve(_NEARLY_ONE * np.eye(rank) - transposed @ roots, columns)[..., 0]
-    inner = np.linalg.solve(_NEARLY_ONE * np.eye(size) - roots @ transposed, roots @ columns)
-    return scores + (transposed @ inner)[..., 0]
+    groups, roots = Clusters(cluster), information_root(model, whitened).T
+    scores = groups.sums(score_residuals(model, whitened).T)
+    # Woodbury's identity turns (I - R'R)^-1 into the inverse that least squares needs.
+    pulls = groups.leave_out(roots, np.einsum("ik,ik->i", roots, scores[cluster])[:, None])
+    return scores + groups.sums(roots * pulls)
 
 
 def baseline_inflation(model: Likelihood, cluster: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 
 from simstudy.inference.gaussian_law import GaussianLaw
 from simstudy.inference.next_entry import NOISE, EntryTest, EntryTester, Testing
+from simstudy.inference.sandwich import Clusters
 from simstudy.lasso.compiled import kernel
 from simstudy.lasso.records import ENDED, ENTER, NO_RESIDUAL, SPANNED
 from simstudy.lasso.trace import Predictors
@@ -91,7 +92,8 @@ class LinearPath:
                 model = GaussianLaw(factor, math.sqrt(rss), rest.dimension)
             else:
                 model = GaussianLaw(factor, sigma)
-            flipped = rest.contributions(columns) if testing.robust and not exact else None
+            flips = testing.robust and not exact
+            flipped = rest.contributions(columns, testing.clusters) if flips else None
             entry = tester.test(entry, columns, score[columns], model, flipped)
             del flipped  # it is as large as X
             yield entry
@@ -114,9 +116,13 @@ class LinearPath:
                 return
 
 
-def flip_scale(leverage: np.ndarray) -> np.ndarray:
-    """What restores a residual's variance; 0 for a row that is fitted exactly."""
-    return (leverage < 1 - SPANNED) / np.sqrt(np.maximum(1 - leverage, SPANNED))
+def flipped_residuals(basis: np.ndarray, Y: np.ndarray, clusters: np.ndarray | None) -> np.ndarray:
+    """Undo the shrinking of residuals, a column of Y each, by their fit on an orthonormal basis."""
+    if clusters is not None:
+        # Half-way to the residuals of the fit without the cluster: to first order, as for a row.
+        return (Y + Clusters(clusters).leave_out(basis, Y)) / 2
+    left = 1 - np.einsum("ij,ij->i", basis, basis)
+    return Y * ((left > SPANNED) / np.sqrt(np.maximum(left, SPANNED)))[:, None]
 
 
 class _Unexplained:
@@ -125,21 +131,21 @@ class _Unexplained:
     def __init__(self, path: LinearPath, y: np.ndarray) -> None:
         self.X, self.y, self.factor = path.X.copy(), y.copy(), path.factor.copy()
         self.dimension = path.dimension
-        self._leverage = np.einsum("ij,ij->i", path.nuisance, path.nuisance)
+        self._basis = path.nuisance
 
     def squared_lengths(self) -> np.ndarray:
         return np.einsum("ij,ij->j", self.factor, self.factor)
 
-    def contributions(self, columns: np.ndarray) -> np.ndarray:
+    def contributions(self, columns: np.ndarray, clusters: np.ndarray | None) -> np.ndarray:
         found = self.X.take(columns, axis=1)
-        found *= (self.y * flip_scale(self._leverage))[:, None]
+        found *= flipped_residuals(self._basis, self.y[:, None], clusters)
         return found
 
     def remove(self, variable: int) -> None:
         direction = self.X[:, variable] / np.linalg.norm(self.X[:, variable])
         _subtract_outer(self.X, direction, direction @ self.X)
         self.y -= direction * (direction @ self.y)
-        self._leverage = self._leverage + direction**2
+        self._basis = np.column_stack([self._basis, direction])
         # A reflection turns the variable onto the factor's first row, which then goes.
         mirror = self.factor[:, variable].copy()
         mirror[0] += math.copysign(np.linalg.norm(mirror), mirror[0])

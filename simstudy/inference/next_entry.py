@@ -44,7 +44,7 @@ class Testing(NamedTuple):
 
     seed: int | np.random.SeedSequence = 0
     robust: bool = True  # whether to flip signs too
-    clusters: np.ndarray | None = None  # a label for each row
+    clusters: np.ndarray | None = None  # each row's, as a number from 0
     error: float = TARGET_ERROR
 
 

@@ -182,6 +182,26 @@ def test_the_level_holds_with_clusters(families, size):
     assert_only_the_default_holds(*found)
 
 
+def test_the_level_holds_with_unequal_clusters_and_covariates_that_they_share():
+    """The fit leans towards each cluster, which its rows' own leverages do not undo."""
+    rng, p_values = np.random.default_rng(0), []
+    for seed in range(500):
+        clusters = np.arange(20).repeat(2 + rng.lognormal(1.6, 0.8, 20).astype(int))
+        data = rng.normal(size=(20, 13))[clusters] + 0.4 * rng.normal(size=(len(clusters), 13))
+        nuisance = np.linalg.qr(np.column_stack([np.ones(len(data)), data[:, :4]])).Q
+        data -= nuisance @ (nuisance.T @ data)
+        path = LinearPath(oracles.unit_columns(data[:, 5:]), nuisance)
+        testing = next_entry.Testing(seed, clusters=clusters, error=0.15)
+        entry = next(path.tests(data[:, 4].copy(), None, testing))
+        p_values.append([np.exp(entry.model.log_p), entry.p_value])
+    assert_only_the_default_holds(*np.transpose(p_values))
+
+
+def test_an_exact_fit_gets_a_bound_and_not_zero():
+    X, _ = oracles.correlated_problem(0, 4, 2)
+    assert -np.inf < entries(X, X[:, 0], robust=False)[0].model.log_p < -15
+
+
 def test_tall_data_flipped_in_groups_agree_with_unequal_variances():
     rng = np.random.default_rng(0)
     X = oracles.unit_columns(rng.normal(size=(9000, 1)))
