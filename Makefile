@@ -1,5 +1,5 @@
 # Every target is phony: the store, not a file's date, knows what is done.
-.PHONY: tables figures compare test lint bench
+.PHONY: tables figures report compare test lint bench
 
 PYTHON ?= python3
 VENV ?= .venv
@@ -15,6 +15,9 @@ tables: $(VENV)/installed
 
 figures: tables
 	$(BIN)/simstudy plot $(FILES)
+
+report: tables
+	$(BIN)/simstudy report $(FILES) --output report.html
 
 compare: $(VENV)/installed
 	$(BIN)/simstudy compare $(firstword $(FILES)) --replications $(COUNTS) $(OPTIONS)

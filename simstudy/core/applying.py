@@ -87,15 +87,16 @@ class _Application:
             raise failure_from(error) from error
 
     def to_one(self, replication: int, data: Data, truth: Any) -> None:
+        supplied = {"rng": self._streams.at(replication)} if self._takes_rng else {}
         try:
-            found = self._call(
-                data, {"rng": self._streams.at(replication)} if self._takes_rng else {}
-            )
+            found = self._call(data, supplied)
         except PluginFailure as failure:
             self.fail(replication, 1, failure)
             return
-        if type(found) is dict:  # the method may write into the same arrays next time
-            found = {k: v.copy() if type(v) is np.ndarray else v for k, v in found.items()}
+        if type(found) is dict:  # the method may write into the same one next time
+            found = found.copy()
+            if np.ndarray in map(type, found.values()):
+                found = {name: own_copy(value) for name, value in found.items()}
         self._held.append((replication, found, truth))
         if len(self._held) == _HELD:
             self._convert_held()

@@ -3,6 +3,7 @@
 import logging
 import pickle
 import queue
+import threading
 import time
 import warnings
 from collections.abc import Callable, Generator
@@ -73,45 +74,77 @@ class Cluster:
 
     def run(self, tasks: list[Task]) -> Generator[Done, None, None]:
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        fetched: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._check_python()
         remote, waiting = _remote_function(self._fingerprint), {}
         for task in tasks:
             future = self._client.submit(remote, pickle.dumps(task), pure=False)
             future.add_done_callback(finished.put)
             waiting[future] = task
-        while waiting:
-            try:
-                future = finished.get(timeout=1)
-            except queue.Empty:
-                self.threads()
-                continue
-            try:
-                yield self._result(future, waiting[future])
-            except TimeoutError:  # its worker died after finishing, so it is computed again
-                self.threads()
-                finished.put(future)
-            else:
-                del waiting[future]
+        threading.Thread(target=_fetch, args=(finished, fetched), daemon=True).start()
+        try:
+            while waiting:
+                try:
+                    future, result = fetched.get(timeout=1)
+                except queue.Empty:
+                    self.threads()
+                    continue
+                yield self._done(result, waiting.pop(future))
                 future.release()
+        finally:
+            finished.put(None)
 
-    def _result(self, future: Any, task: Task) -> Done:
+    def _check_python(self) -> None:
+        """Code travels as bytecode, which another version of Python cannot even unpickle."""
+        try:
+            found = self._client.get_versions()
+        except Exception as error:
+            raise self._lost() from error
+        ours = _python_of(found["client"])
+        others = {"the scheduler": found["scheduler"]}
+        others |= {f"the worker at {address}": own for address, own in found["workers"].items()}
+        for who, versions in others.items():
+            if (theirs := _python_of(versions)) != ours:
+                raise RunError(
+                    f"This is Python {ours}, and {who} has Python {theirs}. Use the same version "
+                    "of Python on the whole cluster."
+                )
+
+    def _done(self, result: bytes | str | BaseException, task: Task) -> Done:
         from distributed import KilledWorker
 
-        try:
-            result = future.result(timeout=1)
-        except KilledWorker:
-            raise RunError(
-                f"The task with {task.describe()} "
-                "killed every worker that tried them. Look for a crash in a plug-in, or give the "
-                f"workers more memory. {_RESUME}"
-            ) from None
-        except CancelledError:
-            raise self._lost() from None
+        if isinstance(result, bytes):
+            return pickle.loads(result)
         if isinstance(result, str):
             raise RunError(
                 f"A worker has another version ({result}), so its draws would differ. Install the "
                 "same packages on the workers as here."
             )
-        return pickle.loads(result)
+        self._check_python()  # a worker may have joined since
+        if isinstance(result, KilledWorker):
+            raise RunError(
+                f"The task with {task.describe()} killed every worker that tried it. Look for a "
+                f"crash in a plug-in, or give the workers more memory. {_RESUME}"
+            )
+        if isinstance(result, CancelledError):
+            raise self._lost()
+        raise RunError(
+            f"A worker could not draw {task.describe()}: {type(result).__name__}: {result}. It "
+            f"needs the packages and the files that the plug-ins use. {_RESUME}"
+        ) from result
+
+
+def _python_of(versions: dict[str, Any]) -> str:
+    return ".".join(versions["host"]["python"].split(".")[:2])
+
+
+def _fetch(finished: queue.SimpleQueue[Any], fetched: queue.SimpleQueue[Any]) -> None:
+    """With no timeout, since that would count the transfer. The caller watches the cluster."""
+    while (future := finished.get()) is not None:
+        try:
+            fetched.put((future, future.result()))
+        except BaseException as error:
+            fetched.put((future, error))
 
 
 def _remote_function(ours: dict[str, str]) -> Callable[[bytes], bytes | str]:
@@ -129,6 +162,8 @@ def _remote_function(ours: dict[str, str]) -> Callable[[bytes], bytes | str]:
             for name, version in ours.items()
             if theirs.get(name) != version
         ]
+        # Never undone: a worker's threads share the limit, and one must not lift it for another.
+        environment.one_blas_thread()
         return "; ".join(different) or pickle.dumps(tasks.perform(pickle.loads(task)))
 
     return simstudy_draws

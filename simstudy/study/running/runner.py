@@ -85,6 +85,8 @@ def _draw(store: Store, pending: list[PendingWork], workers: Workers, progress: 
         # Longer tasks keep an overnight run from leaving a flood of files.
         left = (progress.total - progress.done) * waiting[0].seconds * waiting[0].is_timed
         length = min(max(left / (400 * jobs), 0.15), 2)
+        if waiting[0].cell.scenario.code:  # it fills a file far more slowly than a kernel does
+            length = max(length, min(left / (4 * jobs), 0.6))
         tasks = chain.from_iterable(work.tasks(length) for work in waiting)
         wave = list(islice(tasks, max(_TASKS_PER_JOB * jobs, len(waiting) // 20)))
         with closing(pool(wave)) as finished:

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,6 +68,22 @@ def encode(records: Records, holds: str, versions: dict[str, str]) -> bytes:
     return output.getvalue()
 
 
+def _array(content: bytes) -> np.ndarray:
+    """`np.load`, without its copy, and without parsing equal headers again and again."""
+    start = content.index(b"\n", 10) + 1
+    shape, fortran_order, dtype = _header(content[:start])
+    return np.frombuffer(content, dtype, offset=start).reshape(
+        shape, order="F" if fortran_order else "C"
+    )
+
+
+@lru_cache(maxsize=256)
+def _header(content: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    file = io.BytesIO(content)
+    np.lib.format.read_magic(file)
+    return np.lib.format.read_array_header_1_0(file)
+
+
 def decode(path: Path, holds: str, count: int, only: Collection[str] | None = None) -> Contents:
     """Read its statuses, and all its arrays or `only` some."""
     try:
@@ -79,7 +96,7 @@ def decode(path: Path, holds: str, count: int, only: Collection[str] | None = No
                 members, only = {name: name for name in members if name != "status"}, None
 
             def read(member: str) -> np.ndarray:
-                return np.load(io.BytesIO(archive.read(f"{member}.npy")))
+                return _array(archive.read(f"{member}.npy"))
 
             arrays = {k: read(v) for k, v in members.items() if only is None or k in only}
             records = Records(arrays, read("status"), [Message(*m) for m in about["messages"]])

@@ -1,5 +1,6 @@
 """The folder that holds a study's draws: its format, its lock, and replacing cells whole."""
 
+import errno
 import json
 import logging
 import os
@@ -10,13 +11,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from simstudy.errors import InputError
 from simstudy.files import cannot_write, write_whole
 from simstudy.study.store import draws_file
 
 log = logging.getLogger("simstudy")
+
+# Network file systems answer so where they have no flock. For ENOSYS, filelock falls back itself.
+_NO_FLOCK = (errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 class Store:
@@ -43,17 +47,15 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the study's folder. The system frees the lock however its holder ends."""
-        lock, holder = FileLock(self.folder / "lock"), self.folder / "holder.json"
+        holder = self.folder / "holder.json"
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            who = read_json(holder)
-            log.warning(
-                f"Waiting for process {who.get('process', '?')} on {who.get('host', '?')}, which "
-                f"holds {self.folder.parent}. Ctrl-C stops the wait."
-            )
-            lock.acquire()
+            try:
+                lock = self._acquire(FileLock(self.folder / "lock"), holder)
+            except OSError as error:
+                if error.errno not in _NO_FLOCK:
+                    raise
+                lock = self._acquire(SoftFileLock(self.folder / "lock.pid"), holder)
         except OSError as error:
             raise cannot_write(self.folder, error) from error
         try:
@@ -65,6 +67,19 @@ class Store:
             with suppress(OSError):
                 holder.unlink()
             lock.release()
+
+    def _acquire(self, lock: BaseFileLock, holder: Path) -> BaseFileLock:
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            who = read_json(holder)
+            log.warning(
+                f"Waiting for process {who.get('process', '?')} on {who.get('host', '?')}, which "
+                f"holds {self.folder.parent}. Ctrl-C stops the wait. If that process is gone, "
+                f"delete {lock.lock_file}."
+            )
+            lock.acquire()
+        return lock
 
     def write(self, path: Path, content: bytes | str) -> None:
         """Only the lock's holder writes, so one scratch file serves and kills leave no litter."""
