@@ -41,7 +41,7 @@ class FamilyPaths(Paths):
     def steps(self, block: Block) -> Steps:
         asked, tests, traces = self.options.steps, [], []
         for at in range(len(block.outcomes)):
-            tests.append(list(self._with_progress(self.tests(block, at, asked or math.inf))))
+            tests.append(list(self.with_progress(self.tests(block, at, asked or math.inf))))
             depth = asked or max([_LEAST_DEPTH, *(entry.step for entry in tests[-1])])
             trace = self._path(block.design).trace(*self._outcome(block, at), depth)
             if trace.ending == "no_null_fit" and not self.data.many:

@@ -81,7 +81,7 @@ class LinearPaths(Paths):
         one_by_one = [] if options.test == "spacing" else self._test_together(block, steps)
         self.bar.advance(len(block.outcomes) - len(one_by_one))
         for at in one_by_one:
-            steps.fill(at, self._with_progress(self.tests(block, at, options.steps or math.inf)))
+            steps.fill(at, self.with_progress(self.tests(block, at, options.steps or math.inf)))
             self.bar.advance(1)
         return steps
 

@@ -45,10 +45,10 @@ class Paths(ABC):
         error = _SCREENING_ERROR if len(data.outcomes) > SCREENING else TARGET_ERROR
         return Testing(self.options.seed, self.options.robust, clusters, error)
 
-    def _with_progress(self, tests: Iterable[EntryTest]) -> Iterator[EntryTest]:
+    def with_progress(self, tests: Iterable[EntryTest]) -> Iterator[EntryTest]:
         """How far testing will go is not known, so the bar allows for a few more steps."""
         with Progress("steps tested", shown=self.options.progress and not self.data.many) as bar:
             for entry in tests:
-                bar.total = min(entry.step + 4, self.options.steps or entry.step + 4)
+                bar.total = entry.step + 3
                 bar.advance(entry.step - bar.done)
                 yield entry

@@ -43,7 +43,7 @@ class Selection(NamedTuple):
 def select(paths: Paths, found: StepsTable, rate: float) -> dict[int, Selection]:
     """Return the selection of each outcome that was tested, by its position."""
     data, options, selections = paths.data, paths.options, {}
-    with Progress("stopping", len(data.outcomes), shown=options.progress) as bar:
+    with Progress("stopping", len(data.outcomes), shown=options.progress and data.many) as bar:
         for block in blocks(data, {}):
             most = min(block.design.dimension, len(block.design.names))
             for at, outcome in enumerate(block.outcomes.tolist()):
@@ -72,5 +72,6 @@ def _in_table(found: StepsTable, rows: slice, spacing: bool) -> Iterator[Entry]:
 
 
 def _beyond(paths: Paths, block: Block, at: int, steps: int) -> Iterator[Entry]:
-    for test in dropwhile(lambda test: test.step <= steps, paths.tests(block, at)):
+    tests = paths.with_progress(paths.tests(block, at))
+    for test in dropwhile(lambda test: test.step <= steps, tests):
         yield Entry(test.step, block.design.names[test.variable], test.sign, test.p_value)

@@ -7,6 +7,7 @@ from simstudy.lasso.compiled import inlined, kernel
 
 _GROUPS = 2000  # taller data are flipped in this many random groups, once twice as tall
 _NEWTON_STEPS = 30
+_CACHED_NUMBERS = 100_000
 _NARROW = 0.3  # of the range in which a slab's draws would otherwise fall
 
 
@@ -59,17 +60,21 @@ class SignFlips:
 
     def aim(self, slabs: Slabs) -> np.ndarray:
         """Tilt each slab's signs until its score's mean is the near edge."""
-        columns = self._columns[slabs.column]
-        reachable = slabs.near < np.abs(columns).sum(axis=1)
-        goal = np.where(reachable, np.maximum(slabs.near, 0), 0).astype(np.float32)
-        tilt, means = _tilts(columns, goal)
-        self._slabs, self._tilt, self._means = slabs, tilt.astype(float), means
-        # cosh(x) = exp(|x|) / (1 + |tanh x|), which cannot overflow.
-        log_cosh = np.abs(columns) * tilt[:, None] - np.log1p(np.abs(means))
+        count, width = len(slabs.near), 1 + _CACHED_NUMBERS // self.rows
+        self._slabs, self._means = slabs, np.empty((count, self.rows), np.float32)
+        self._tilt, log_bound = np.empty((2, count))
+        for part in (slice(start, start + width) for start in range(0, count, width)):
+            columns, near = self._columns[slabs.column[part]], slabs.near[part]
+            sizes = np.abs(columns).sum(axis=1)
+            goal = np.where(near < sizes, np.maximum(near, 0), 0).astype(np.float32)
+            self._tilt[part], self._means[part] = _tilts(columns, goal)
+            # cosh(x) = exp(|x|) / (1 + |tanh x|), which cannot overflow.
+            shrinkage = np.log1p(np.abs(self._means[part])).sum(axis=1)
+            bound = self._tilt[part] * (sizes - near) - shrinkage
+            log_bound[part] = np.where(near < sizes, bound, -np.inf)
         self._span = np.maximum(self._tilt, 1) * (slabs.far - slabs.near)
         self._share = -np.expm1(-self._span)
-        log_bound = log_cosh.sum(axis=1, dtype=float) - self._tilt * slabs.near
-        return np.where(reachable, log_bound + np.log(self._share), -np.inf)
+        return log_bound + np.log(self._share)
 
     def draw_in(
         self, chosen: np.ndarray, rng: np.random.Generator
