@@ -6,6 +6,7 @@ coefficient of the least-squares fit on the selected columns.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from scipy.linalg import lapack
 from simstudy.errors import InputError
 from simstudy.inference.line_search import first_entry_stretches, same_set_stretches
 from simstudy.inference.pivot import ABOVE, BELOW, invert
-from simstudy.inference.sandwich import robust_errors
+from simstudy.inference.sandwich import LEAST_SHARE, robust_errors
 from simstudy.lasso.records import ENTER, NO_RESIDUAL, SPANNED
 from simstudy.lasso.span import basis_of, residual_ss
 from simstudy.lasso.trace import Predictors
@@ -149,7 +150,8 @@ def stop_intervals(
 
     The rule's sum of -log(1 - p) is close to -log P(no noise column passes the last knot). So the
     stop would not have been reached under some knot, which is found as if those columns were
-    independent, on the scale that reproduces the observed sum.
+    independent, on the scale that reproduces the observed sum. Among correlated signals that knot
+    can be too high, so the intervals also cover those of a fixed number of entries.
     """
     tested = np.array([p for p in p_values if not math.isnan(p)])
     share = 0.0
@@ -157,9 +159,9 @@ def stop_intervals(
         sums = np.array([rate * len(tested), max(-np.log1p(-tested).sum(), 1e-300)])
         least, observed = special.ndtri(-np.expm1(-sums / (X.shape[1] - len(p_values) + 1)) / 2)
         share = least / observed
-    return entry_intervals(
-        X, y, len(p_values), noise, confidence, stepwise=stepwise, least_share=share
-    )
+    after = partial(entry_intervals, X, y, len(p_values), noise, confidence, stepwise=stepwise)
+    fixed = after()
+    return _covering(after(least_share=share), fixed.log_p, fixed.lower, fixed.upper)
 
 
 def first_entry_intervals(
@@ -250,15 +252,23 @@ def _intervals(
     confidence: float,
 ) -> Intervals:
     """With `robust` errors and df, report what holds if either they or the model's are right."""
-    log_p, lower, upper = invert(estimate, errors, df, stretches, confidence)
-    if robust is not None:
-        # Where a fit is exact, the sandwich has nothing to go on.
-        other = invert(
-            estimate, np.maximum(robust[0], 1e-3 * errors), robust[1], stretches, confidence
-        )
-        log_p, upper = np.maximum(log_p, other[0]), np.maximum(upper, other[2])
-        lower = np.minimum(lower, other[1])
     half = special.stdtrit(df, (1 + confidence) / 2) * errors
     naive = estimate - half, estimate + half
     limits = estimate - stretches[:, BELOW, 0, 1], estimate + stretches[:, ABOVE, 0, 1]
-    return Intervals(variables, estimate, log_p, lower, upper, *naive, *limits)
+    log_p, lower, upper = invert(estimate, errors, df, stretches, confidence)
+    found = Intervals(variables, estimate, log_p, lower, upper, *naive, *limits)
+    if robust is None:
+        return found
+    errors = np.maximum(robust[0], LEAST_SHARE * errors)
+    return _covering(found, *invert(estimate, errors, robust[1], stretches, confidence))
+
+
+def _covering(
+    found: Intervals, log_p: np.ndarray, lower: np.ndarray, upper: np.ndarray
+) -> Intervals:
+    """What is valid whenever `found` or the other result is."""
+    return found._replace(
+        log_p=np.maximum(found.log_p, log_p),
+        lower=np.minimum(found.lower, lower),
+        upper=np.maximum(found.upper, upper),
+    )

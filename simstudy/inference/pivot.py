@@ -31,6 +31,10 @@ def invert(
     scaled = np.ascontiguousarray(stretches / error[:, None, None, None])
     _invert_all(estimate / error, scaled, df, special.logit(tail), -special.ndtri(tail), found)
     found[1], found[2] = estimate - error * found[1], estimate + error * found[2]
+    # On very few df the pivot can bend back, and accept zero beyond the end that was found.
+    accepted = found[0] > math.log(2 * tail)
+    np.minimum(found[1], 0, out=found[1], where=accepted)
+    np.maximum(found[2], 0, out=found[2], where=accepted)
     return found
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+LEAST_SHARE = 1e-3  # of the model's error: a floor for a sandwich that has no residuals to go on
 _RIDGE = 1e-9  # a row or cluster that is fitted exactly has no residual, and adds nothing
 _BATCH_NUMBERS = 1_000_000
 

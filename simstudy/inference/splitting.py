@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from simstudy.errors import InputError
-from simstudy.inference.sandwich import Clusters, effective_df, robust_errors
+from simstudy.inference.sandwich import LEAST_SHARE, Clusters, effective_df, robust_errors
 from simstudy.lasso.cross_validation import assign_folds, cross_validated_lasso
 from simstudy.lasso.records import NO_RESIDUAL, SPANNED
 from simstudy.lasso.span import basis_of, centre, column_lengths
@@ -210,7 +210,7 @@ class _Half:
                 if self._clusters is not None:
                     shares = Clusters(self._clusters).sums(shares)
                 errors[1], df[1] = fit.robust_errors(self._clusters), effective_df(shares, left)
-        return estimate, np.maximum(errors, 1e-3 * errors[0]), df
+        return estimate, np.maximum(errors, LEAST_SHARE * errors[0]), df
 
     def _model_options(self) -> dict:
         covariates = self._covariates if self._covariates.size else None

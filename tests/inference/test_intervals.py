@@ -52,6 +52,16 @@ def test_the_pivot_on_several_stretches_against_high_precision(seed, size, width
         assert log_p == pytest.approx(float(mpmath.log(2 * min(larger(0)))), abs=1e-6, rel=1e-9)
 
 
+@pytest.mark.parametrize("df", [1, 2, 10, np.inf])
+def test_an_interval_leaves_out_zero_only_with_a_small_p_value(df):
+    rng = np.random.default_rng(0)
+    edges = rng.exponential(size=(3000, 2, 4)).cumsum(axis=2)
+    stretches = (edges - edges[..., :1]).reshape(-1, 2, 2, 2)
+    log_p, lower, upper = invert(3 * rng.normal(size=3000), np.ones(3000), df, stretches, 0.9)
+    assert (lower < upper).all()
+    assert np.exp(log_p[(lower > 0) | (upper < 0)]).max(initial=0) <= 0.1
+
+
 @pytest.mark.parametrize(
     ("n", "p", "sigma", "stepwise"),
     [(12, 8, None, False), (15, 30, 1.0, False), (40, 8, None, True)],
@@ -97,6 +107,15 @@ def test_coverage_on_the_diabetes_columns_with_unequal_variances(request):
         found = entry_intervals(X, y, 3, describe_noise(X, y))
         covered += list(covers(found, X, mean)[found.variables == 2])
     assert_at_least(covered, 0.9)
+
+
+def test_intervals_at_the_stop_hold_those_of_a_fixed_number_of_entries():
+    X, noise = oracles.correlated_problem(0, 60, 8)
+    y = X[:, :3] @ [4, 3, 3] + noise
+    model = describe_noise(X, y)
+    fixed, stop = entry_intervals(X, y, 3, model), stop_intervals(X, y, [0, 0, 0.25], 0.1, model)
+    assert (stop.lower <= fixed.lower).all() and (stop.upper >= fixed.upper).all()
+    assert (stop.upper - stop.lower).sum() > 1.1 * (fixed.upper - fixed.lower).sum()
 
 
 def test_huge_coefficients_leave_a_small_ones_interval_alone():
