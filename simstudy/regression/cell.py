@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 
 from simstudy.core.scenario import label
-from simstudy.core.values import Setting
+from simstudy.core.values import Setting, Vector
 
 # These name every stored draw and every stream, blank or not. Never add to them: a later key
 # enters only where it departs from its default, so that adding one leaves all stores valid.
@@ -21,10 +21,19 @@ class Cell:
     blocks: int | None = None
     k0: int = 0
     signal: float | None = None
-    sigma: str = "known"
+    sigma: str | None = "known"
     x: str | None = None
-    noise: str = "normal"
+    noise: str | None = "normal"
     # A later key goes here, with the default that stands for the behaviour without it.
+    beta: Vector | None = None  # k0 then counts its entries that are not zero
+    support: str | None = "first"
+    signs: str | None = "positive"
+    r2: float | None = None
+    scale: str = "length"
+    family: str = "gaussian"
+    prevalence: float | None = 0.5
+    censoring: float | None = 0
+    ridge: float = 0
     extra: tuple[tuple[str, Setting], ...] = ()  # the plug-ins' own keys, sorted
     shown: tuple[str, ...] = field(default=(), compare=False)  # later keys that the study names
 

@@ -1,4 +1,4 @@
-"""The built-in random designs: Gaussian rows with unit variances."""
+"""The built-in random designs, each made from independent normals."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import numpy as np
 
 from simstudy.regression.cell import Cell
 
-ORTHOGONAL = "orthogonal"
+ORTHOGONAL, BINARY = "orthogonal", "binary"
 
 
 class Tree(NamedTuple):
@@ -24,7 +24,7 @@ class Tree(NamedTuple):
 class Design:
     label: str
     keys: tuple[str, ...]  # those of `rho` and `blocks` that it reads
-    correlate: Callable[[np.ndarray, Cell], None]  # in place, on normals with predictors last
+    from_normals: Callable[[np.ndarray, Cell], None]  # in place, with the predictors last
     least_rho: Callable[[Cell], float] = lambda cell: -1.0  # excluded, as is 1
     tree: Callable[[Cell], Tree | None] = lambda cell: None
 
@@ -74,10 +74,17 @@ def _unrelated(cell: Cell) -> Tree:
     return Tree(np.full(cell.p, -1), 0.0)
 
 
+def _mark_carriers(X: np.ndarray, cell: Cell) -> None:
+    """Column by column, from one carrier to half of the rows, evenly in logs."""
+    carriers = np.geomspace(1, cell.n // 2, cell.p).round().astype(int)
+    X[...] = np.sort(X, axis=-2)[..., carriers - 1, np.arange(cell.p)][..., None, :] >= X
+
+
 DESIGNS = {
     "exchangeable": Design("Exchangeable", ("rho",), _correlate_blocks, _least_block_rho, _stars),
     "ar1": Design("AR(1)", ("rho",), _correlate_chain, tree=_chain),
     "block": Design(
         "Block diagonal", ("rho", "blocks"), _correlate_blocks, _least_block_rho, _stars
     ),
+    BINARY: Design("Binary", (), _mark_carriers),
 }

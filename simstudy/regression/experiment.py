@@ -11,12 +11,14 @@ from simstudy.core import streams
 from simstudy.core.plugin import Plugin
 from simstudy.core.scenario import Series
 from simstudy.regression.cell import Cell
-from simstudy.regression.designs import DESIGNS, ORTHOGONAL, Tree
+from simstudy.regression.designs import BINARY, DESIGNS, ORTHOGONAL, Tree
+from simstudy.regression.noise import HETEROSKEDASTIC
 
 # Raise a sampler's version with any change to the numbers that it gives.
-SAMPLER_VERSIONS = {"tree": 1, "explicit": 1, "fixed": 1, "orthogonal": 1}
+SAMPLER_VERSIONS = {"tree": 1, "explicit": 1, "fixed": 1, "orthogonal": 1, "family": 1}
 
 CROSS_VALIDATED = ("cv", "cv_refit")
+ENTRY_TESTS = ("next_entry", "next_entry_model")  # the statistics that need the rows of X
 _CHUNK_NUMBERS = 4_000_000  # bounds a chunk's memory, and the time that it cannot be stopped
 
 
@@ -51,13 +53,29 @@ class Experiment:
     def runs_user_code(self) -> bool:
         return bool(self.plugins) or isinstance(self.source, Plugin)
 
+    @cached_property
+    def tests_entries(self) -> bool:
+        return any(statistic in ENTRY_TESTS for statistic, _ in self.series)
+
+    @property
+    def needs_rows(self) -> bool:
+        """Whether X itself must be drawn, as its Gram matrix will not do."""
+        cell = self.cell
+        return (
+            self.runs_user_code
+            or self.tests_entries
+            or cell.sigma in CROSS_VALIDATED
+            or cell.noise == HETEROSKEDASTIC
+            or cell.family != "gaussian"
+        )
+
     def plugin(self, statistic: str) -> Plugin | None:
         return next((plugin for plugin in self.plugins if plugin.name == statistic), None)
 
     def tree(self) -> Tree | None:
         """The design as a tree, where that yields all that the statistics need."""
         cell = self.cell
-        if self.runs_user_code or cell.sigma in CROSS_VALIDATED:
+        if self.needs_rows:
             return None
         if cell.k0 + self.paths * self.depth > cell.dimension - 3:
             return None
@@ -68,6 +86,8 @@ class Experiment:
 
     @cached_property
     def sampler(self) -> str:
+        if self.cell.family != "gaussian":
+            return "family"
         if self.cell.design == ORTHOGONAL:
             return "orthogonal"
         if self.cell.x != "random":
@@ -79,17 +99,20 @@ class Experiment:
         """About how many numbers one replication handles."""
         cell = self.cell
         on_path = cell.p * (cell.k0 + self.depth) * math.ceil(self.depth / 20)
-        if self.sampler == "explicit":
+        if self.sampler in ("explicit", "family"):
             return on_path + cell.n * cell.p
         return on_path + (cell.noise != "normal") * cell.n
 
     @cached_property
     def chunk_size(self) -> int:
         """Replications that share a stream. They are always drawn together."""
-        one_by_one = isinstance(self.source, Plugin) and self.sampler == "explicit"
-        if one_by_one or self.cell.sigma in CROSS_VALIDATED:
+        cell = self.cell
+        # A batch has one rank, and binary columns may happen to be copies.
+        alone = isinstance(self.source, Plugin) or (cell.design == BINARY and cell.sigma == "full")
+        if (alone and cell.x == "random") or cell.sigma in CROSS_VALIDATED:
             return 1
-        return next((size for size in (1000, 100, 10) if size * self.numbers <= _CHUNK_NUMBERS), 1)
+        sizes = (100, 10) if self.sampler == "family" else (1000, 100, 10)
+        return next((size for size in sizes if size * self.numbers <= _CHUNK_NUMBERS), 1)
 
     def identity(self) -> dict[str, Any]:
         return {

@@ -5,12 +5,13 @@ import numpy as np
 from simstudy.core.plugin import Plugin, PluginFailure
 from simstudy.inference.p_values import SumsOfSquares
 from simstudy.lasso.span import least_squares, standardise
-from simstudy.lasso.trace import trace_each
+from simstudy.lasso.trace import Predictors, trace_each
 from simstudy.regression.batch import Batch
 from simstudy.regression.cell import Cell
+from simstudy.regression.coefficients import draw_coefficients, reach
 from simstudy.regression.designs import DESIGNS
 from simstudy.regression.experiment import Experiment
-from simstudy.regression.noise import centred_noise
+from simstudy.regression.noise import HETEROSKEDASTIC, centred, draw_noise, on_rows
 from simstudy.regression.variates import normals
 
 
@@ -21,17 +22,24 @@ def draw_predictors(
     cell, source = experiment.cell, experiment.source
     if not isinstance(source, Plugin):
         X = normals(rng, count, cell.n, cell.p)
-        DESIGNS[cell.design].correlate(X, cell)
+        DESIGNS[cell.design].from_normals(X, cell)
         return standardise(X)
     X = plugged_in_predictors(source, cell, rng, warnings)
     varies = np.count_nonzero(X, axis=0) > 0
-    if not varies[: cell.k0].all():  # a constant column, such as an intercept, is no predictor
-        if varies.sum() < cell.k0:
-            raise PluginFailure(
-                f"{source.name} returned fewer than k0 = {cell.k0} columns that vary"
-            )
+    # A constant column, such as an intercept, is no predictor.
+    if not varies[: max(reach(cell), cell.noise == HETEROSKEDASTIC)].all():
+        if varies.sum() < (cell.k0 if cell.beta is None else len(cell.beta)):
+            needed = f"k0 = {cell.k0}" if cell.beta is None else f"beta's {len(cell.beta)}"
+            raise PluginFailure(f"{source.name} returned fewer than {needed} columns that vary")
         X = np.ascontiguousarray(X[:, np.argsort(~varies, kind="stable")])
     return X[None]
+
+
+def varying_columns(experiment: Experiment, X: np.ndarray) -> int:
+    """How many of the columns from `draw_predictors` are not constant."""
+    if isinstance(experiment.source, Plugin):
+        return int(np.count_nonzero(X.any(axis=-2)))
+    return experiment.cell.p
 
 
 def plugged_in_predictors(
@@ -49,15 +57,26 @@ def plugged_in_predictors(
 
 
 class ExplicitBatch(Batch):
-    def __init__(self, experiment: Experiment, chunk: int) -> None:
-        super().__init__(experiment, chunk)
+    def __init__(self, experiment: Experiment, chunk: int, rows: range | None = None) -> None:
+        super().__init__(experiment, chunk, rows)
         cell, rng = self.cell, self.stream("data")
-        self._y = centred_noise(cell.noise, rng, self.count, cell.n)
-        self._X = draw_predictors(experiment, rng, self.count, self.warnings)
-        self._y += (cell.signal or 0) * self._X[..., : cell.k0].sum(axis=-1)
+        noise = draw_noise(cell.noise, rng, self.count, cell.n)
+        self._X = X = draw_predictors(experiment, rng, self.count, self.warnings)
+        self._y = centred(on_rows(cell.noise, noise, X))
+        self.coefficients = draw_coefficients(cell, rng, self.count, varying_columns(experiment, X))
+        if cell.k0:
+            self._y += self.coefficients.mean(self.coefficients.direction(X))
 
     def trace(self, *, greedy: bool) -> np.ndarray:
-        return trace_each(self._X, self._y, self.cell.dimension, self.experiment.depth, greedy)
+        cell, depth = self.cell, self.experiment.depth
+        if not cell.ridge:
+            return trace_each(self._X, self._y, cell.dimension, depth, greedy)
+        return np.vstack(
+            [
+                Predictors(X, cell.dimension, depth, cell.ridge).trace((y @ X)[None], depth)
+                for X, y in zip(self._X, self._y, strict=True)
+            ]
+        )
 
     def find_residuals(self) -> SumsOfSquares:
         rss, ranks = zip(*map(least_squares, self._X, self._y), strict=True)

@@ -13,7 +13,11 @@ MOST_NUMBERS = 50_000_000  # in one array of one replication: 400 MB
 
 def check(experiment: Experiment) -> None:
     """For a study of statistics."""
-    _refuse(experiment, chain(_data_problems(experiment), _statistic_problems(experiment)))
+    cell = experiment.cell
+    if cell.k0 >= cell.p and cell.beta is None:
+        _refuse(experiment, iter([f"k0 must be below p: from 0 to {cell.p - 1}."]))
+    kinds = _data_problems, _conditional_problems, _model_problems, _statistic_problems
+    _refuse(experiment, chain.from_iterable(problems(experiment) for problems in kinds))
 
 
 def check_data(experiment: Experiment) -> None:
@@ -29,8 +33,10 @@ def _refuse(experiment: Experiment, problems: Iterator[str]) -> None:
 
 def _data_problems(experiment: Experiment) -> Iterator[str]:
     cell = experiment.cell
-    if cell.k0 >= cell.p:
-        yield f"k0 must be below p: from 0 to {cell.p - 1}."
+    if cell.beta is not None and len(cell.beta) > cell.p:
+        yield f"beta has {len(cell.beta)} entries, and p is {cell.p}. Shorten it, or raise p."
+    if cell.k0 > cell.p:
+        yield f"k0 must be at most p = {cell.p}."
     if cell.design in DESIGNS:
         if (cell.blocks or 1) > cell.p:
             yield f"blocks must be from 1 to p = {cell.p}."
@@ -38,6 +44,35 @@ def _data_problems(experiment: Experiment) -> Iterator[str]:
             yield f"rho must be above {least:.6g} and below 1 for this design."
     if cell.design == ORTHOGONAL and cell.p > cell.dimension:
         yield f"p must be at most n - 1 = {cell.dimension}: no more centred columns are orthogonal."
+
+
+def _conditional_problems(experiment: Experiment) -> Iterator[str]:
+    if experiment.estimator != "conditional":
+        return
+    cell = experiment.cell
+    for name, _ in experiment.series:
+        if not (name in STATISTICS and STATISTICS[name].conditional):
+            yield f"{name} has no conditional estimator. Remove it, or `estimator: conditional`."
+    for needed, holds in {
+        "the global null, with k0: 0 and no beta": cell.k0 == 0,
+        "step 1 alone": experiment.depth == 1,
+        "family: gaussian": cell.family == "gaussian",
+        "noise: normal": cell.noise == "normal",
+        "sigma: known or full": cell.sigma in ("known", "full"),
+        "ridge: 0": not cell.ridge,
+    }.items():
+        if not holds:
+            yield f"`estimator: conditional` needs {needed}. Change that, or remove the estimator."
+
+
+def _model_problems(experiment: Experiment) -> Iterator[str]:
+    cell, remedy = experiment.cell, "Use covariance or next_entry there."
+    for name, _ in experiment.series:
+        if statistic := STATISTICS.get(name):
+            if cell.family != "gaussian" and not statistic.any_family:
+                yield f"{name} has no meaning for family: {cell.family}. {remedy}"
+            if cell.ridge and not statistic.any_ridge:
+                yield f"{name} has no meaning with a ridge. {remedy}"
 
 
 def _statistic_problems(experiment: Experiment) -> Iterator[str]:
@@ -54,19 +89,14 @@ def _statistic_problems(experiment: Experiment) -> Iterator[str]:
         yield "cross-validation needs n of 3 or more."
     has_max_t = False
     for name, step in experiment.series:
-        if experiment.estimator == "conditional" and not (
-            name in STATISTICS and STATISTICS[name].conditional
-        ):
-            yield f"{name} has no conditional estimator. Remove it, or `estimator: conditional`."
         if name in STATISTICS and STATISTICS[name].path is None:
             has_max_t = True
             if cell.x == "random":
                 yield f"{name} needs a fixed X. Set x: fixed, or use orthogonal or a table."
             if step != 1:
                 yield f"{name} exists at step 1 only. Ask for it with steps: [1]."
-    draws_x = experiment.sampler in ("explicit", "fixed") or (
-        experiment.sampler == "orthogonal"
-        and (cell.noise != "normal" or cell.sigma in CROSS_VALIDATED or experiment.runs_user_code)
+    draws_x = experiment.sampler != "tree" and (
+        experiment.sampler != "orthogonal" or cell.noise != "normal" or experiment.needs_rows
     )
     largest = max(
         cell.p * (cell.k0 + experiment.paths * experiment.depth),

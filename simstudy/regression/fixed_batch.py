@@ -5,14 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 
+from simstudy.inference.linear_tests import LinearPath
 from simstudy.inference.max_t import MaxTLaw
 from simstudy.inference.p_values import SumsOfSquares
 from simstudy.lasso.span import basis_of, standardise
 from simstudy.lasso.trace import Predictors
 from simstudy.regression.batch import Batch
+from simstudy.regression.coefficients import draw_coefficients
+from simstudy.regression.designs import ORTHOGONAL
 from simstudy.regression.experiment import Experiment, PredictorTable
-from simstudy.regression.explicit_batch import draw_predictors
-from simstudy.regression.noise import centred_noise
+from simstudy.regression.explicit_batch import draw_predictors, varying_columns
+from simstudy.regression.noise import centred, draw_noise, on_rows
 from simstudy.regression.variates import normals
 
 _BAND = 64
@@ -24,12 +27,11 @@ class FixedDesign:
     def __init__(self, experiment: Experiment) -> None:
         self._experiment, cell = experiment, experiment.cell
         self.warnings: list[str] = []
-        self.factor = None if experiment.sampler == "orthogonal" else np.triu(self.basis.T @ self.X)
+        self.factor = None if cell.design == ORTHOGONAL else np.triu(self.basis.T @ self.X)
         rows = np.empty((0, cell.p)) if self.factor is None else self.factor
         self.rank = cell.p if self.factor is None else len(rows)
-        self.predictors = Predictors(rows, self.rank, np.inf)
-        true = np.arange(cell.p) < cell.k0
-        self.mean = (cell.signal or 0) * (true if self.factor is None else rows @ true)
+        self.predictors = Predictors(rows, self.rank, np.inf, cell.ridge)
+        self.varying = cell.p if self.factor is None else varying_columns(experiment, self.X)
 
     @cached_property
     def X(self) -> np.ndarray:
@@ -37,13 +39,13 @@ class FixedDesign:
         if isinstance(experiment.source, PredictorTable):
             return experiment.source.matrix
         rng = experiment.stream("design")
-        if experiment.sampler == "orthogonal":
+        if cell.design == ORTHOGONAL:
             return basis_of(standardise(normals(rng, cell.n, cell.p)))
         return draw_predictors(experiment, rng, 1, self.warnings)[0]
 
     @cached_property
     def basis(self) -> np.ndarray:
-        if self._experiment.sampler == "orthogonal":
+        if self._experiment.cell.design == ORTHOGONAL:
             return self.X
         basis = basis_of(self.X)
         return basis @ np.linalg.qr(basis.T @ self.X).Q
@@ -59,6 +61,10 @@ class FixedDesign:
         return found
 
     @cached_property
+    def linear_path(self) -> LinearPath:
+        return LinearPath(self.X, ridge=self._experiment.cell.ridge, entries=np.inf)
+
+    @cached_property
     def max_t_law(self) -> MaxTLaw:
         cell = self._experiment.cell
         factor = np.eye(cell.p) if self.factor is None else self.factor[:, self.factor.any(axis=0)]
@@ -66,29 +72,36 @@ class FixedDesign:
         return MaxTLaw(factor, cell.dimension, cell.sigma == "known", seed)
 
 
-_design_of = lru_cache(maxsize=2)(FixedDesign)
+design_of = lru_cache(maxsize=2)(FixedDesign)
 
 
 class FixedBatch(Batch):
     """Gaussian noise is drawn in the span of X alone, so n adds nothing to the cost."""
 
-    def __init__(self, experiment: Experiment, chunk: int) -> None:
-        super().__init__(experiment, chunk)
+    def __init__(self, experiment: Experiment, chunk: int, rows: range | None = None) -> None:
+        super().__init__(experiment, chunk, rows)
         cell, rng = self.cell, self.stream("data")
-        self.design = design = _design_of(experiment)
+        self.design = design = design_of(experiment)
         self.warnings = design.warnings
         if cell.noise == "normal":
             self._coordinates = normals(rng, self.count, design.rank)
         else:
-            noise = centred_noise(cell.noise, rng, self.count, cell.n)
+            noise = draw_noise(cell.noise, rng, self.count, cell.n)
+            noise = centred(on_rows(cell.noise, noise, design.X))
             self._coordinates = noise @ design.basis
             self._outside = noise - self._coordinates @ design.basis.T
+        self.coefficients = true = draw_coefficients(cell, rng, self.count, design.varying)
         if cell.k0:
-            self._coordinates += design.mean
+            factor = design.factor
+            direction = true.dense(cell.p) if factor is None else true.direction(factor)
+            self._coordinates += true.mean(direction)
         self.products = design.products(self._coordinates)
 
     def trace(self, *, greedy: bool) -> np.ndarray:
         return self.design.predictors.trace(self.products, self.experiment.depth, greedy=greedy)
+
+    def linear_path(self, X: np.ndarray) -> LinearPath:
+        return self.design.linear_path
 
     def find_residuals(self) -> SumsOfSquares:
         df = self.cell.dimension - self.design.rank
@@ -105,7 +118,7 @@ class FixedBatch(Batch):
             outside = self._outside[replication]
         else:
             rng = self.experiment.stream("outside", self.chunk * self.count + replication)
-            outside = centred_noise("normal", rng, 1, self.cell.n)[0]
+            outside = centred(draw_noise("normal", rng, 1, self.cell.n))[0]
             outside -= basis @ (outside @ basis)
             outside *= np.sqrt(self.residuals.full_rss[replication] / (outside @ outside or 1))
         return self.design.X, basis @ self._coordinates[replication] + outside

@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,46 +11,44 @@ from simstudy.core.method import Generator, Layout
 from simstudy.core.plugin import BuiltIn, Plugin
 from simstudy.regression import feasibility
 from simstudy.regression.cell import LATER_KEYS, Cell
+from simstudy.regression.coefficients import is_random
+from simstudy.regression.data import draw_data
 from simstudy.regression.experiment import Experiment, PredictorTable
-from simstudy.regression.explicit_batch import draw_predictors
-from simstudy.regression.fixed_batch import FixedDesign
-from simstudy.regression.noise import NOISES
 
 
 def generator_for(cell: Cell, seed: int, source: Plugin | PredictorTable | None) -> Generator:
-    """Keys that only methods read, sigma among them, leave the data alone."""
+    """Keys that only methods read, such as sigma and ridge, leave the data alone."""
     design_keys = source.keywords if isinstance(source, Plugin) else {}
     extra = tuple(pair for pair in cell.extra if pair[0] in design_keys)
-    experiment = Experiment(replace(cell, sigma="known", extra=extra), seed, (), source)
+    experiment = Experiment(replace(cell, sigma="known", ridge=0, extra=extra), seed, (), source)
     feasibility.check_data(replace(experiment, cell=cell))
-    is_random = cell.x == "random"
-    one_by_one = is_random and isinstance(source, Plugin)
-    size = 1 if one_by_one else chunk_size_for(cell.n * (cell.p if is_random else 1))
+    redrawn = cell.x == "random"
+    numbers = cell.n * cell.p if redrawn else cell.n + cell.p * _truth_varies(cell)
+    size = 1 if redrawn and isinstance(source, Plugin) else chunk_size_for(numbers)
+    varies = {"X": redrawn, "truth": _truth_varies(cell)}
     return Generator(
         BuiltIn("regression", draw, version=1),
         arguments=(("experiment", experiment),),
         shaped_by=tuple(experiment.cell.identity().items()),
         data_hash=source.digest if source else None,
-        layout=Layout(size, frozenset(["truth"] if is_random else ["truth", "X"])),
-        gives=("X", "y", "truth"),
+        layout=Layout(size, frozenset(key for key in varies if not varies[key])),
+        gives=("X", "y", "truth", "event") if cell.family == "cox" else ("X", "y", "truth"),
         calls=(source,) if isinstance(source, Plugin) else (),
         offers=tuple((key, getattr(cell, key)) for key in LATER_KEYS),
     )
 
 
-@lru_cache(maxsize=2)
-def _fixed_design(experiment: Experiment) -> FixedDesign:
-    return FixedDesign(experiment)
-
-
 def draw(rng: np.random.Generator, size: int, experiment: Experiment) -> dict[str, Any]:
-    """X has centred columns of unit length, and the noise has variance 1."""
-    cell, warned = experiment.cell, list[str]()
-    if cell.x == "random":
-        X = draw_predictors(experiment, rng, size, warned)
-    else:
-        X, warned = _fixed_design(experiment).X, _fixed_design(experiment).warnings
+    """X has centred columns on the cell's `scale`, and any noise has variance 1."""
+    warned = list[str]()
+    data = draw_data(experiment, rng, size, warned)
     for text in warned[:1]:
         warnings.warn(text, stacklevel=1)
-    truth = np.where(np.arange(cell.p) < cell.k0, cell.signal or 0, 0.0)
-    return {"X": X, "y": X @ truth + NOISES[cell.noise](rng, (size, cell.n)), "truth": truth}
+    found = {"X": data.X * data.coefficients.column_length, "y": data.y, "truth": data.truth[0]}
+    if _truth_varies(experiment.cell):
+        found["truth"] = np.broadcast_to(data.truth, (size, experiment.cell.p))
+    return found if data.event is None else found | {"event": data.event}
+
+
+def _truth_varies(cell: Cell) -> bool:
+    return is_random(cell) or cell.r2 is not None

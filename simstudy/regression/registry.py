@@ -8,7 +8,7 @@ from simstudy.regression import feasibility
 from simstudy.regression.cell import Cell
 from simstudy.regression.experiment import Experiment
 from simstudy.regression.grid import KEYS, RegressionGrid
-from simstudy.regression.methods import METHODS
+from simstudy.regression.methods.catalogue import METHODS
 from simstudy.regression.scenario import StatisticsScenario
 from simstudy.regression.sources import Sources
 from simstudy.regression.statistics import STATISTICS

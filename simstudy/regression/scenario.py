@@ -59,13 +59,18 @@ class StatisticsScenario(Scenario):
         return self.experiment.stream(purpose, index)
 
     def least_run(self, wanted: Sequence[Series]) -> int:
-        return 1 if self.experiment.plugins else self.experiment.chunk_size
+        experiment = self.experiment
+        return 1 if experiment.plugins or experiment.tests_entries else experiment.chunk_size
 
     def guess_seconds(self) -> float:
         experiment, cell = self.experiment, self.experiment.cell
         if self.code:
             return super().guess_seconds()
         fit = cell.n * cell.p * min(cell.n, cell.p)
+        if experiment.tests_entries:
+            return experiment.depth * (1e-3 + 2e-7 * cell.n * cell.p)
+        if experiment.sampler == "family":
+            return experiment.depth * (2e-4 + 2e-8 * cell.n * cell.p)
         if cell.sigma in CROSS_VALIDATED:
             return 1e-3 + 4e-9 * fit
         if cell.sigma == "full" and experiment.sampler == "explicit":

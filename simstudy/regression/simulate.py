@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from simstudy.core import records as outcome
-from simstudy.core.plugin import Plugin, PluginFailure
+from simstudy.core.plugin import REQUIRED, Plugin, PluginFailure
 from simstudy.core.records import Message, Records, first_of_each_kind, join, message
 from simstudy.core.scenario import Series
 from simstudy.lasso.records import DROP, ENDED, ENTER
 from simstudy.regression.batch import Batch
 from simstudy.regression.experiment import Experiment
 from simstudy.regression.explicit_batch import ExplicitBatch
+from simstudy.regression.family_batch import FamilyBatch
 from simstudy.regression.fixed_batch import FixedBatch
-from simstudy.regression.statistics import STATISTICS
+from simstudy.regression.statistics import STATISTICS, Statistic
 from simstudy.regression.tree_batch import TreeBatch
 
 SAMPLERS: dict[str, type[Batch]] = {
@@ -22,6 +23,7 @@ SAMPLERS: dict[str, type[Batch]] = {
     "explicit": ExplicitBatch,
     "fixed": FixedBatch,
     "orthogonal": FixedBatch,
+    "family": FamilyBatch,
 }
 
 _REASON_BY_ACTION = np.zeros(3, np.uint8)
@@ -38,7 +40,7 @@ def simulate(
         first = chunk * size
         rows = range(max(start - first, 0), min(stop - first, size))
         try:
-            batch = SAMPLERS[experiment.sampler](experiment, chunk)
+            batch = SAMPLERS[experiment.sampler](experiment, chunk, rows)
         except PluginFailure as failure:
             if strict:
                 raise
@@ -77,17 +79,29 @@ def _built_in(batch: Batch, name: str, step: int) -> Records:
         steps = getattr(batch, statistic.path)
         reasons = _REASON_BY_ACTION[steps["action"][:, step - 1]]
         status = np.where(reasons, reasons, status)
+    status[list(batch.untestable)] = outcome.UNDEFINED
     missing = status != outcome.GIVEN
     arrays = {"value": value} if p_value is None else {"value": value, "p_value": p_value}
     for array in arrays.values():
         array[missing] = np.nan
     if statistic.path and batch.cell.k0:
-        status |= _wrong_first(steps, batch.cell.k0)
-    return Records(arrays, status)
+        status |= _wrong_first(steps, batch)
+    return Records(arrays, status, _why_undefined(batch, statistic, status))
 
 
-def _wrong_first(steps: np.ndarray, k0: int) -> np.ndarray:
-    true = (steps["action"][:, :k0] == ENTER) & (steps["variable"][:, :k0] < k0)
+def _why_undefined(batch: Batch, statistic: Statistic, status: np.ndarray) -> list[Message]:
+    rows = batch.rows
+    undefined = np.flatnonzero(status[rows.start : rows.stop] & outcome.REASON == outcome.UNDEFINED)
+    if not len(undefined):
+        return []
+    row = rows.start + int(undefined[0])
+    why = batch.untestable.get(row, statistic.undefined)
+    return [message(batch.chunk * batch.count + row, "undefined", why)] if why else []
+
+
+def _wrong_first(steps: np.ndarray, batch: Batch) -> np.ndarray:
+    first, support = steps[:, : batch.cell.k0], batch.coefficients.positions[:, None]
+    true = (first["action"] == ENTER) & (first["variable"][..., None] == support).any(axis=2)
     return np.where(true.all(axis=1), np.uint8(0), np.uint8(outcome.WRONG_FIRST))
 
 
@@ -99,6 +113,10 @@ def _plugged_in(batch: Batch, plugin: Plugin, step: int, rows: range, strict: bo
         replication, warnings = batch.chunk * batch.count + row, list[str]()
         if "rng" in plugin.keywords:
             offered["rng"] = batch.experiment.stream(plugin.name, replication)
+        if (event := batch.event(row)) is not None:
+            offered["event"] = event.copy()
+        elif plugin.keywords.get("event") is REQUIRED:
+            offered.setdefault("event", None)
         X, y = batch.data(row)
         try:
             pair = _value_and_p(plugin.call((X.copy(), y.copy()), offered, warnings))
@@ -117,7 +135,7 @@ def _plugged_in(batch: Batch, plugin: Plugin, step: int, rows: range, strict: bo
             status[i] |= outcome.WARNED
             messages.append(message(replication, "warned", warnings[0]))
     if batch.cell.k0:
-        status |= _wrong_first(batch.lasso, batch.cell.k0)[rows.start : rows.stop]
+        status |= _wrong_first(batch.lasso, batch)[rows.start : rows.stop]
     return Records({"value": values[0], "p_value": values[1]}, status, first_of_each_kind(messages))
 
 

@@ -22,7 +22,7 @@ class Sources:
     """Each is read once, from the study file's folder."""
 
     def __init__(self, plugins: Plugins, statistics: list[str]) -> None:
-        self._plugins = plugins
+        self._plugins, self.for_methods = plugins, not statistics
         self._designs: dict[str, Plugin | PredictorTable] = {}
         self.statistics = tuple(
             self._plugin(name, "X", "y") for name in statistics if is_plugin(name)

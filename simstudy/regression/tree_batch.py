@@ -3,16 +3,22 @@
 import numpy as np
 
 from simstudy.inference.p_values import SumsOfSquares
-from simstudy.lasso.compiled import kernel
+from simstudy.lasso.compiled import inlined, kernel
 from simstudy.lasso.path import Path
 from simstudy.lasso.records import ENDED, ENTER, STEP
 from simstudy.lasso.steps import begin, new_paths, take_step
 from simstudy.regression.batch import Batch
-from simstudy.regression.noise import centred_noise
+from simstudy.regression.coefficients import draw_coefficients
+from simstudy.regression.experiment import Experiment
+from simstudy.regression.noise import centred, draw_noise
 from simstudy.regression.tree import Nodes, fill_column, new_nodes, plant
 
 
 class TreeBatch(Batch):
+    def __init__(self, experiment: Experiment, chunk: int, rows: range | None = None) -> None:
+        super().__init__(experiment, chunk, rows)
+        self.coefficients = draw_coefficients(self.cell, self.stream("coefficients"), self.count)
+
     def trace(self, *, greedy: bool) -> np.ndarray:
         cell, depth, tree = self.cell, self.experiment.depth, self.experiment.tree()
         assert tree is not None
@@ -20,15 +26,21 @@ class TreeBatch(Batch):
         if cell.noise == "normal":
             self._total_ss = rng.chisquare(cell.dimension, self.count)
         else:
-            self._total_ss = np.sum(centred_noise(cell.noise, rng, self.count, cell.n) ** 2, axis=1)
+            self._total_ss = np.sum(
+                centred(draw_noise(cell.noise, rng, self.count, cell.n)) ** 2, axis=1
+            )
+        true = self.coefficients
         steps = np.zeros((1 + greedy, self.count, depth), STEP)
         _sample(
             new_nodes(tree, cell.p, cell.dimension, cell.k0 + len(steps) * depth),
-            *new_paths(np.ones(cell.p), cell.dimension, depth),
+            *new_paths(np.ones(cell.p) + cell.ridge, cell.dimension, depth),
             rng,
             # Stepwise follows the lasso on a stream of its own, so asking for it changes no draw.
             self.stream("stepwise") if greedy else rng,
-            np.full(cell.k0, cell.signal, float),
+            true.positions,
+            true.pattern,
+            true.column_length * true.size,
+            true.explained,
             np.empty(cell.p),
             self._total_ss,
             steps,
@@ -48,7 +60,10 @@ def _sample(
     reduced: Path,
     rng: np.random.Generator,
     stepwise_rng: np.random.Generator,
-    beta: np.ndarray,
+    positions: np.ndarray,
+    patterns: np.ndarray,
+    size: float,
+    explained: float,
     products: np.ndarray,
     total_ss: np.ndarray,
     steps: np.ndarray,
@@ -60,12 +75,18 @@ def _sample(
         noise_length = np.sqrt(total_ss[replication])
         for i in range(len(products)):
             products[i] = along_noise[i] * noise_length
-        for j in range(len(beta)):
-            fill_column(nodes, rng, j, column)
+        own = min(replication, len(positions) - 1)
+        true, pattern = positions[own], patterns[own]
+        if explained >= 0:
+            size = np.sqrt(explained / _squared_length(nodes, rng, true, pattern, column))
+        for k in range(len(true)):
+            fill_column(nodes, rng, true[k], column)
+            beta = size * pattern[k]
             for i in range(len(products)):
-                products[i] += beta[j] * column[i]
-        for j in range(len(beta)):
-            total_ss[replication] += beta[j] * (products[j] + along_noise[j] * noise_length)
+                products[i] += beta * column[i]
+        for k in range(len(true)):
+            j, beta = true[k], size * pattern[k]
+            total_ss[replication] += beta * (products[j] + along_noise[j] * noise_length)
 
         for which in range(len(steps)):
             greedy = which == 1
@@ -78,3 +99,20 @@ def _sample(
                 if path.now.action == ENTER:
                     fill_column(nodes, stepwise_rng if greedy else rng, path.now.variable, column)
                 take_step(path, reduced, greedy, steps[which, replication, k])
+
+
+@inlined
+def _squared_length(
+    nodes: Nodes,
+    rng: np.random.Generator,
+    true: np.ndarray,
+    pattern: np.ndarray,
+    column: np.ndarray,
+) -> float:
+    """Of X times the pattern."""
+    total = 0.0
+    for k in range(len(true)):
+        fill_column(nodes, rng, true[k], column)
+        for other in range(len(true)):
+            total += pattern[k] * pattern[other] * column[true[other]]
+    return total

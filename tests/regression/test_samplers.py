@@ -74,7 +74,7 @@ def test_tree_agrees_with_explicit_draws(cell, statistic, depth):
 )
 def test_designs_have_their_correlations(cell, expected):
     root = np.eye(3)
-    DESIGNS[cell.design].correlate(root, cell)
+    DESIGNS[cell.design].from_normals(root, cell)
     np.testing.assert_allclose(root.T @ root, expected, atol=1e-12)
 
 
