@@ -78,7 +78,7 @@ def _refuse_contradictions(typed: Mapping[str, Any]) -> None:
         for other in replaced:
             if key in typed and other in typed:
                 raise Refusal(
-                    f"{key} and {other} contradict each other, as {key} takes the place of {other}. "
+                    f"{key} and {other} contradict each other, as one takes the other's place. "
                     "Remove one, or give each a grid of its own.",
                     other,
                 )

@@ -48,7 +48,7 @@ def _keys_of_a_generator(given: Given) -> Iterator[str]:
             if given.get(key) is not None and _OPTIONS[key](given[key]) != given[key]:
                 yield f"write the grid's {key} as {_OPTIONS[key](given[key])}."
         except ValueError as error:
-            yield f"it reads the grid's {key}, which {error} Rename the key, or give it as an option."
+            yield f"it reads the grid's {key}, which {error} Otherwise, rename that key."
 
 
 def _stopping_problems(given: Given) -> Iterator[str]:
@@ -64,7 +64,7 @@ def _stopping_problems(given: Given) -> Iterator[str]:
 
 def _without_ridge(given: Given) -> Iterator[str]:
     if "data" not in given and given.get("ridge"):
-        yield "it has no meaning with a ridge. Remove ridge from the grid; other methods take it as an option."
+        yield "it has no meaning with a ridge. Move ridge from the grid to the other methods."
 
 
 def _is_wide(given: Given) -> bool:

@@ -51,8 +51,8 @@ class Model:
     def require_linear(self, what: str) -> None:
         if not self.is_linear:
             raise InputError(
-                f"{what} is for the gaussian family, and this outcome is {self.family}. To treat it "
-                "as gaussian, give the method the option family: gaussian."
+                f"{what} is for the gaussian family, and this outcome is {self.family}. To treat "
+                "it as gaussian, give the method the option family: gaussian."
             )
 
     def entry_tests(
