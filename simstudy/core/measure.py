@@ -1,6 +1,6 @@
 """A performance measure: a smooth function of totals over the replications."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +31,8 @@ class Measure:
         Whether it lies between 0 and 1.
     by_level : bool
         Whether there is one for each of the study's `levels`.
+    fitted : callable, optional
+        Returns the measure to use after a look at the first records, as one that is centred.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Measure:
     value: Callable[..., np.ndarray] = ratio
     proportion: bool = False
     by_level: bool = False
+    fitted: Callable[[Iterable[Records]], "Measure"] | None = None
 
 
 @dataclass(frozen=True)

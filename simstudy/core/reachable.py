@@ -17,7 +17,7 @@ def imports_of(tree: ast.AST) -> Iterator[str]:
             yield node.module
 
 
-def reachable_source(sources: Mapping[str, str], module: str, function: str) -> list[str]:
+def reachable_source(sources: Mapping[str, str], module: str, function: str) -> list[object]:
     """The statements behind `function`, without comments, then the neighbours that they import.
 
     A definition, import or plain assignment counts if one of its names is reached. Any other
@@ -41,7 +41,21 @@ def reachable_source(sources: Mapping[str, str], module: str, function: str) -> 
             neighbours[name] = ast.parse(sources[name])
             imported += imports_of(neighbours[name])
     trees = [*kept, *(neighbours[name] for name in sorted(neighbours))]
-    return [function, *map(ast.unparse, trees)]
+    return [function, *map(_plain, trees)]
+
+
+def _plain(node: object) -> object:
+    """Without docstrings or empty fields, and so, unlike `ast.dump`, alike in every Python."""
+    if isinstance(node, list):
+        return [_plain(item) for item in node if not _is_docstring(item)]
+    if isinstance(node, ast.AST):
+        fields = {k: _plain(v) for k, v in ast.iter_fields(node) if v is not None and v != []}
+        return type(node).__name__, fields
+    return node
+
+
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
@@ -53,7 +67,7 @@ def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
             yield from (ast.ImportFrom(item.module, [alias], item.level) for alias in item.names)
         elif isinstance(item, ast.If) and ast.unparse(item.test) == "__name__ == '__main__'":
             yield from item.orelse
-        elif not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant)):
+        elif not _is_docstring(item):
             yield item
 
 

@@ -12,7 +12,7 @@ from simstudy.measures.order_statistics import quantiles
 from simstudy.measures.performance import pooled
 from simstudy.measures.tally import DeltaTally, Estimate, Sides, Tally, Terms
 
-Reader = Callable[[Collection[str]], Iterable[Sides]]  # given the arrays that are needed
+Reader = Callable[[Collection[str] | None], Iterable[Sides]]  # given the arrays needed, or None
 
 
 class _MedianTally(DeltaTally):
@@ -31,9 +31,12 @@ class _MedianTally(DeltaTally):
 
 
 def tally_for(measure: Measure | Median, level: float | None, read: Reader, sides: int) -> Tally:
-    """`read` yields the replications, as one side or two; only a median needs them beforehand."""
+    """`read` yields the replications, as one side or two; few measures look at them first."""
     if isinstance(measure, Median):
         return _MedianTally(measure, read, sides)
+    if measure.fitted:
+        own = [measure.fitted(piece[side] for piece in read(None)) for side in range(sides)]
+        return DeltaTally(own, level)
     return DeltaTally([measure] * sides, level)
 
 

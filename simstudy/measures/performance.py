@@ -3,7 +3,7 @@
 Where a replication has several targets they are pooled, and the replication stays the unit.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -36,10 +36,21 @@ def _standard_deviation(count: np.ndarray, total: np.ndarray, squares: np.ndarra
     return _root((squares - total * total / count) / (count - 1))
 
 
-def _errors(powers: tuple[int, ...], records: Records, level: float) -> Terms:
+def _error(records: Records) -> np.ndarray:
     estimate, target = records.by_target("estimate", "target")
-    error = estimate - target if "target" in records.arrays else estimate
+    return estimate - target if "target" in records.arrays else estimate
+
+
+def _errors(powers: tuple[int, ...], records: Records, level: float, centre: float = 0) -> Terms:
+    error = _error(records) - centre
     return pooled(~np.isnan(error), *(error if power == 1 else error * error for power in powers))
+
+
+def _centred(pieces: Iterable[Records]) -> Measure:
+    """Squares about the first error do not cancel, however large the bias is."""
+    errors = (value for error in map(_error, pieces) for value in error[np.isfinite(error)][:1])
+    terms = partial(_errors, (1, 2), centre=next(errors, 0))
+    return replace(_EMPIRICAL_SE, terms=terms)
 
 
 def _squared_se(records: Records, level: float) -> Terms:
@@ -106,11 +117,17 @@ def _size(records: Records, level: float) -> Terms:
 
 
 _ERROR, _INTERVAL, _JUDGED = ("estimate", "target"), ("lower", "upper"), ("selected", "relevant")
+_EMPIRICAL_SE = Measure(
+    "empirical_se",
+    "Empirical SE",
+    ("estimate",),
+    partial(_errors, (1, 2)),
+    _standard_deviation,
+    fitted=_centred,
+)
 _ALL: list[Measure | Median] = [
     Measure("bias", "Bias", _ERROR, partial(_errors, (1,))),
-    Measure(
-        "empirical_se", "Empirical SE", ("estimate",), partial(_errors, (1, 2)), _standard_deviation
-    ),
+    _EMPIRICAL_SE,
     Measure("rmse", "RMSE", _ERROR, partial(_errors, (2,)), _root_mean),
     Measure("model_se", "Model SE", ("se",), _squared_se, _root_mean),
     Measure("coverage", "Coverage", (*_INTERVAL, "target"), _covers, proportion=True),

@@ -105,6 +105,40 @@ def test_workers_on_another_version(cluster):
     assert not stored_files()
 
 
+def test_workers_on_another_python(cluster):
+    pretend = (
+        "import distributed.versions as v; real = v.get_system_info; "
+        "v.get_system_info = lambda: real() | {'python': '3.99.0.final.0'}"
+    )
+    cluster.add_workers(1, "--preload", pretend)
+    done = simstudy("run", write_study(), "--scheduler", cluster.address, status=1)
+    assert "has Python 3.99" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+SLOW_TRANSFER = """
+import asyncio, distributed
+get_data = distributed.Worker.get_data
+def dask_setup(worker):
+    async def slowly(comm, **options):
+        await asyncio.sleep(1.5)
+        return await get_data(worker, comm, **options)
+    worker.handlers["get_data"] = slowly
+"""
+
+
+def test_a_methods_study_whose_results_are_slow_to_fetch(cluster):
+    Path("slow.py").write_text(SLOW_TRANSFER)
+    cluster.add_workers(1, "--preload", str(Path("slow.py").resolve()))
+    study = {
+        "name": "study",
+        "replications": 20,
+        "grid": {"data": lambda rng: {"x": rng.normal(), "truth": 0}},
+        "methods": [lambda x: {"estimate": x}],
+    }
+    assert run_study(study, scheduler=cluster.address).equals(run_study(study, "local", jobs=1))
+
+
 def test_a_scheduler_that_dies(cluster):
     cluster.add_workers(1)
     study = write_study(statistics="mine:slow", replications=100_000)

@@ -11,6 +11,7 @@ from tests.projects import simstudy, write_study
 
 PLUGINS = """
 import os, warnings
+print("loading")
 import numpy as np
 from helper import SCALE
 
@@ -34,7 +35,27 @@ def shaky(X, y, *, rng):
     return u
 
 def crash(X, y):
-    os._exit(1)
+    os._exit(0)
+
+def segfault(X, y):
+    os.kill(os.getpid(), 11)
+
+def chatty(X, y):
+    print("thinking")
+    os.write(1, b"aloud")
+    raise ValueError("no")
+
+def wrong_first(X, y):
+    return float(np.abs(y @ X).argmax() > 0), 0.5
+
+def wrong_first_by_step(X, y, *, step):
+    return wrong_first(X, y)
+
+def rejects(X, y):
+    return abs(y @ X[:, 0]) > 2
+
+def with_intercept(rng, n, p):
+    return np.column_stack([np.ones(n), rng.normal(size=(n, p - 1))])
 
 def too_narrow(rng, n, p):
     return np.ones((n, p - 1))
@@ -104,9 +125,49 @@ def test_a_design_of_the_wrong_shape_fails_by_name(x, caplog):
     assert "shape (20, 4), not 20 x 5" in caplog.text
 
 
-def test_a_plugin_that_kills_its_worker_is_an_error():
-    with pytest.raises(RunError, match="worker process died"):
-        run_study(write_study(statistics="mine:crash"), jobs=2)
+@pytest.mark.parametrize(
+    ("name", "jobs", "how"),
+    [("crash", 1, "status 0"), ("segfault", 1, "SIGSEGV"), ("crash", 2, "")],
+)
+def test_a_plugin_that_kills_its_worker_is_an_error_that_names_the_cell(name, jobs, how):
+    with pytest.raises(RunError, match=f"worker process died.*{how}.* of n=20,p=5,rho="):
+        run_study(write_study(statistics=f"mine:{name}"), jobs=jobs)
+
+
+def test_prints_stay_out_of_the_results_and_a_run_with_no_value_fails():
+    study = write_study(statistics="mine:chatty", replications=2)
+    done = simstudy("run", study, "--jobs", 1, status=1)
+    for word in ("loading", "thinking", "aloud"):
+        assert word in done.stderr
+        assert word not in done.stdout
+    assert "Every replication of study failed" in done.stderr
+
+
+def test_only_a_statistic_or_a_file_that_asks_for_steps_discards():
+    grid, names = {"rho": 0, "k0": 1, "signal": 2}, ["mine:wrong_first", "mine:wrong_first_by_step"]
+    whole, by_step = run_study(write_study(grid, statistics=names), jobs=1).itertuples()
+    assert (whole.used, whole.wrong_first, by_step.mean) == (1500, 0, 0)
+    assert whole.mean == pytest.approx(by_step.wrong_first / 1500)
+    assert whole.mean > 0.2
+    assert len(load_draws("study")) == whole.used + by_step.used
+    asked = run_study(write_study(grid, statistics=names, null_steps=1))
+    assert list(asked.used) == [by_step.used] * 2
+
+
+def test_true_means_reject():
+    study = write_study(
+        {"rho": 0}, statistics="mine:rejects", levels=[0.01, 0.05], replications=4000
+    )
+    for row in run_study(study, jobs=1).itertuples():
+        assert row.tail == pytest.approx(row.mean)
+        assert abs(row.tail - 0.0455) < 4 * row.tail_se
+
+
+@pytest.mark.parametrize("x", ["random", "fixed"])
+def test_a_designs_constant_column_is_no_true_predictor(x):
+    grid = {"design": "mine:with_intercept", "rho": None, "k0": 1, "signal": 20, "x": x}
+    (row,) = run_study(write_study(grid, replications=50), jobs=1).itertuples()
+    assert row.used == 50
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """What is drawn, what is reused, and that the bits never depend on which."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +37,26 @@ def test_draws_do_not_depend_on_jobs_other_cells_or_the_count(sampler):
         check_exact=True,
     )
     assert_frame_equal(run_study(crowd, cell=cell, replications=2345), summary, check_exact=True)
+
+
+BLAS_SCRIPT = """
+import scipy.linalg, threadpoolctl
+from simstudy import run_study
+before = threadpoolctl.threadpool_info()
+one, two = (run_study("study", f"jobs{jobs}", jobs=jobs) for jobs in (1, 2))
+assert one.equals(two)
+assert threadpoolctl.threadpool_info()[: len(before)] == before
+"""
+
+
+def test_blas_threads_change_no_bit_and_are_given_back():
+    grid = {"n": 1500, "p": 300, "x": "fixed", "sigma": "full", "noise": "t5"}
+    write_study(grid, replications=2000)
+    free = {key: value for key, value in os.environ.items() if "NUM_THREADS" not in key}
+    done = subprocess.run(
+        [sys.executable, "-c", BLAS_SCRIPT], capture_output=True, text=True, env=free
+    )
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_forced_cell_is_redrawn_with_the_same_bits():

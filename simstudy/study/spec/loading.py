@@ -16,6 +16,7 @@ from simstudy.core.values import Refusal
 from simstudy.errors import InputError
 from simstudy.measures.performance import MEASURES
 from simstudy.study.columns import DRAW_COLUMNS, PERFORMANCE_COLUMNS, SUMMARY_COLUMNS
+from simstudy.study.spec.figures import check_columns
 from simstudy.study.spec.finding import find_study
 from simstudy.study.spec.grid import note_idle_values, read_grids
 from simstudy.study.spec.methods import method_named, read_methods
@@ -47,6 +48,7 @@ def load_study(choice: StudyChoice) -> Study:
         note_idle_values(study.parts, [item.settings() for item in study.scenarios])
         if study.file.precision:
             study.check_precision(study.file.precision)
+        check_columns(study.file.columns, study)
         for i, figure in enumerate(study.file.figures or []):
             try:
                 study.file.figures[i] = figure.checked(study)  # type: ignore[index]

@@ -7,7 +7,7 @@ from pydantic import Field, PlainValidator, model_validator
 
 from simstudy.core import values
 from simstudy.core.values import Refusal
-from simstudy.study.spec.figures import FigureSpec
+from simstudy.study.spec.figures import FigureSpec, Labels
 from simstudy.study.spec.validation import Count, KnownKeys, Text, list_of
 
 DEFAULT_CAP = 10_000_000
@@ -78,6 +78,8 @@ class StudyFile(KnownKeys):
     published: PublishedFile | None = None
     precision: Annotated[Precision, PlainValidator(read_precision)] | None = None
     figures: list[FigureSpec] | None = None
+    labels: Labels = Field(default={})
+    columns: Names | None = None
 
     @classmethod
     def hint(cls, key: str) -> str:

@@ -130,7 +130,7 @@ def method_tallies(
 ) -> list[Tally]:
     """For one method, or for its differences from a second."""
 
-    def read(only: Collection[str]) -> Iterator[Sides]:
+    def read(only: Collection[str] | None) -> Iterator[Sides]:
         return side_by_side(*(cell.read(series, count, only) for series in sides))
 
     return [tally_for(measure, level, read, len(sides)) for measure, level in wanted]

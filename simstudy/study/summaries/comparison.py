@@ -117,7 +117,7 @@ def _repeats(
 
 
 def _median_of(median: Median, run: Records) -> Estimate:
-    def read(only: Collection[str]) -> list[Sides]:
+    def read(only: Collection[str] | None) -> list[Sides]:
         return [(run,)]
 
     return whole_estimates([tally_for(median, None, read, 1)], [(run,)])[0]

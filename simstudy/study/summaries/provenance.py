@@ -38,7 +38,7 @@ def _settings(
     results: Results, rows: dict[CellStore, list[Row]], read: list[CellStore]
 ) -> dict[str, Any]:
     study, file = results.study, results.study.file
-    hidden = {"figures", "grid", "methods", "precision"}
+    hidden = {"figures", "labels", "columns", "grid", "methods", "precision"}
     if study.has_methods:
         hidden |= _OF_STATISTICS
     if file.steps:
