@@ -7,18 +7,25 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import commands, own_data, studies
+from benchmarks import commands, effects, families, methods, own_data, studies
 
 GROUPS = {
     "grid": studies.main_grid,
     "studies": studies.other_studies,
     "fixed": studies.fixed_x,
     "cv": studies.cross_validation,
+    "methods": methods.plug_ins,
     "scaling": studies.scaling,
     "test": own_data.default_test,
     "spacing": own_data.spacing_test,
-    "intervals": own_data.intervals,
     "outcomes": own_data.outcomes,
+    "knots": families.knots,
+    "families": families.replication,
+    "tall": families.tall,
+    "penalty": own_data.intervals,
+    "entries": effects.entries,
+    "splits": effects.splitting,
+    "folds": effects.cross_validation,
     "start": commands.start_up,
     "compile": commands.first_compile,
 }

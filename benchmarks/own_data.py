@@ -67,9 +67,11 @@ def spacing_test(folder: Path) -> Iterator[Ratio]:
 def intervals(folder: Path) -> Iterator[Ratio]:
     for n, p in SHAPES:
         X, y = _problem(n, p)
-        ours = per_call(partial(lasso_inference, X, y, 1.0, 1.0))
+        ours = per_call(partial(lasso_inference, X, y, 1.0, 1.0, robust=False))
         theirs = per_call(partial(peers.lasso_intervals, X, y, 1.0, 1.0))
-        yield Ratio(f"lasso_inference, {n} x {p}", "Lasso and brentq", ours, theirs, 2)
+        yield Ratio(
+            f"lasso_inference, robust=False, {n} x {p}", "Lasso and brentq", ours, theirs, 2
+        )
 
 
 def outcomes(folder: Path) -> Iterator[Ratio]:

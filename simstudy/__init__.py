@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from simstudy.analysis.covariance import covariance_test
     from simstudy.analysis.inference import lasso_inference
     from simstudy.analysis.splitting import split_inference
-    from simstudy.api import compare_study, load_draws, plot_study, run_study
+    from simstudy.api import compare_study, load_draws, plot_study, replay_study, run_study
 
 __version__ = "0.1.0"
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "lasso_inference",
     "load_draws",
     "plot_study",
+    "replay_study",
     "run_study",
     "split_inference",
 ]

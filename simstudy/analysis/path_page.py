@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,6 @@ from simstudy.analysis.options import PathOptions
 from simstudy.analysis.selection import Selection
 from simstudy.analysis.steps_table import NOTES
 from simstudy.text import counted, listed, p_value_text
-
-if TYPE_CHECKING:
-    from simstudy.analysis.model_result import InferenceResult
 
 STEPS_PAST_THE_STOP = 3
 _MOST_OUTCOMES, _MOST_ROWS = 10, 60
@@ -108,7 +104,3 @@ def global_line(log10_p: float, relative_error: float, outcome: Hashable | None)
     if not math.isnan(relative_error):
         error = f"Monte-Carlo error under {math.floor(1000 * relative_error + 1) / 1000:.1%}"
     return f"Is any predictor related to y? Global test: p = {p_value} ({error})."
-
-
-def effects(model: "InferenceResult") -> Page:
-    return model.page()._replace(before=["Effects in the selected model:"])

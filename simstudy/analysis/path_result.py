@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
     from simstudy.analysis.model_result import InferenceResult
 
+_MOST_EFFECTS = 50
+
 
 class GlobalTest(NamedTuple):
     """Numbers for one response; Series for many. `p_value_se` is the Monte-Carlo error."""
@@ -261,11 +263,19 @@ class CovarianceResult:
         steps, about = self._pages(alpha)
         pages = [steps._replace(after=[*steps.after, self._global_line()])]
         if not self._data.many and self._options.test != "spacing" and self.forward_stop(alpha):
-            try:
-                pages.append(path_page.effects(self.inference(None, confidence, alpha)))
-            except InputError as error:
-                pages.append(Page([f"Effects are not shown. {error}"], {}, []))
+            pages.append(self._effects(alpha, confidence))
         return "\n\n".join(page.text() for page in [*pages, about])
+
+    def _effects(self, alpha: float, confidence: float) -> Page:
+        if len(self.forward_stop(alpha)) > _MOST_EFFECTS:
+            reason = f"Over {_MOST_EFFECTS} take long; in Python, result.inference() gives them."
+        else:
+            try:
+                page = self.inference(None, confidence, alpha).page()
+                return page._replace(before=["Effects in the selected model:"])
+            except InputError as error:
+                reason = str(error)
+        return Page([f"Effects are not shown. {reason}"], {}, [])
 
     def __repr__(self) -> str:
         return "\n\n".join(page.text() for page in self._pages(0.1))

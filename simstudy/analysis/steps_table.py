@@ -116,17 +116,17 @@ class StepsTable:
         log_covariance = np.minimum(log_covariance, 0) if paper else np.full(len(log_p), np.nan)
         p_value = np.exp(log_p)
         columns = {
-            "step": found["step"],
+            "step": found["step"].copy(),
             "variable": take_labels(self.variables, found["variable"]),
             "action": _ACTIONS.take(found["action"]),
-            "knot": found["knot"],
+            "knot": found["knot"].copy(),
             "statistic": statistic,
             "p_covariance": np.exp(log_covariance),
             "p_value": p_value,
             "log10_p_value": log_p / math.log(10),
             "log10_p_covariance": log_covariance / math.log(10),
             "note": _NOTES.take(found["note"]),
-            "sign": found["sign"],
+            "sign": found["sign"].copy(),
             "p_value_se": p_value * found["error"],
             "p_model": np.exp(found["log_model"]),
             "p_flips": np.exp(found["log_flips"]),
@@ -137,4 +137,4 @@ class StepsTable:
             columns = {"outcome": take_labels(self._outcomes.to_flat_index(), outcome)} | columns
             columns["p_holm"] = multiple_testing.holm(first)
             columns["p_bh"] = multiple_testing.benjamini_hochberg(first)
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns, copy=False)

@@ -229,7 +229,7 @@ def _speed(model: Likelihood, curve: Curve) -> tuple[float, float]:
     for i in range(len(model.eta)):
         fastest = max(fastest, abs(curve.eta_slope[i]))
         pace = max(pace, abs(curve.eta_slope[i]) / (0.5 + 0.1 * abs(model.eta[i])))
-    return fastest, 1 / pace
+    return fastest, 1 / pace if pace else np.inf
 
 
 @routine
