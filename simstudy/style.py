@@ -1,13 +1,17 @@
 """The look of every figure, and saving one."""
 
 import io
-from contextlib import AbstractContextManager
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.figure
+import matplotlib.style
 import numpy as np
+from matplotlib.backend_bases import RendererBase
 
 from simstudy.errors import InputError
 from simstudy.files import write_whole
@@ -29,20 +33,43 @@ _STYLE: Any = {
     "lines.linewidth": 1.1,
     "lines.markersize": 3.5,
     "legend.frameon": False,
-    "pdf.fonttype": 42,  # journals refuse the default Type 3
 }
+# These are read as a file is written. Journals refuse the default Type 3 fonts, and an SVG's ids
+# are random without a salt.
+_IN_FILES: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "simstudy"}
 _UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+_TYPEFACE = ("font.family", "font.sans-serif", "font.serif")
+_OF_SAVING = ("savefig.", "pdf.", "ps.", "svg.", "pgf.")
 
 
 class Figure(matplotlib.figure.Figure):
-    """Shows itself in a notebook, without pyplot and its global state."""
+    """Keeps its look whoever draws or saves it, and shows itself in a notebook without pyplot."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with styled(keep=_OF_SAVING):  # ticks are made only now, from the settings in force
+            super().draw(renderer)
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """As Matplotlib's, but with TrueType fonts and no date, so that equal figures are equal."""
+        # A PdfPages embeds its fonts later, as it closes, and the two steps must agree on the type.
+        is_book = hasattr(fname, "savefig")
+        suffix = Path(fname).suffix[1:] if isinstance(fname, str | os.PathLike) else ""
+        kind = (options.get("format") or suffix).lower()
+        if _UNDATED.get(kind):
+            options["metadata"] = _UNDATED[kind] | (options.get("metadata") or {})
+        with styled(keep=_OF_SAVING), mpl.rc_context({} if is_book else _IN_FILES):
+            super().savefig(fname, **options)
 
     def _repr_png_(self) -> bytes:
-        return _render(self, "png", dpi=110)
+        return render(self, "png", dpi=110)
 
 
-def styled() -> AbstractContextManager[Any]:
-    return mpl.rc_context(_STYLE)
+@contextmanager
+def styled(keep: tuple[str, ...] = ()) -> Iterator[None]:
+    """Of the user's own settings, such as `text.usetex`, only the typeface and `keep` hold."""
+    kept = {key: mpl.rcParams[key] for key in mpl.rcParams if key.startswith((*_TYPEFACE, *keep))}
+    with mpl.style.context("default"), mpl.rc_context(_STYLE | kept):
+        yield
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -71,13 +98,13 @@ def save(figure: Figure, *paths: Path) -> None:
     """Save in each path's format. The layout is worked out once."""
     engine = figure.get_layout_engine()
     for path in paths:
-        write_whole(path, _render(figure, check_format(path), dpi=170))
+        write_whole(path, render(figure, check_format(path)))
         figure.set_layout_engine("none")
     figure.set_layout_engine(engine)
 
 
-def _render(figure: Figure, kind: str, dpi: int) -> bytes:
+def render(figure: Figure, kind: str, dpi: int = 170) -> bytes:
     output = io.BytesIO()
     with styled():
-        figure.savefig(output, format=kind, dpi=dpi, metadata=_UNDATED[kind])
+        figure.savefig(output, format=kind, dpi=dpi)
     return output.getvalue()

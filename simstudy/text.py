@@ -7,16 +7,37 @@ import re
 from collections.abc import Iterable, Sequence
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SMALL, _LARGE = 1e-4, 1e9  # numbers beyond these are written with a power of ten
+_RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "₀₁₂₃₄₅₆₇₈₉"
+_MINUS, _TIMES = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
+_TO_RAISED = str.maketrans("0123456789-", _RAISED)
+_TO_LEVEL = str.maketrans(_RAISED + _LOWERED, "0123456789-0123456789")
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
+    "`": r"\textasciigrave{}",
     "|": r"\textbar{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "[": "{[}",
-    "±": r"$\pm$",
+    "[": "{[}",  # after the \\ that ends a line, these two would be read as its options
+    "*": "{*}",
 }
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+_MATH = (
+    dict(
+        zip(
+            "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+            (f"\\{name}" for name in _GREEK.split()),
+            strict=True,
+        )
+    )
+    | {"<": "<", ">": ">", "±": r"\pm", "≤": r"\le", "≥": r"\ge", "≈": r"\approx", "∞": r"\infty"}
+    | {_MINUS: "-", _TIMES: r"\times"}
+    | {chr(ord("\N{MATHEMATICAL ITALIC SMALL A}") + i): chr(ord("a") + i) for i in range(26)}
+    | {chr(ord("\N{MATHEMATICAL ITALIC CAPITAL A}") + i): chr(ord("A") + i) for i in range(26)}
+)
 
 
 def one_line(text: object) -> str:
@@ -29,7 +50,25 @@ def for_markdown(text: object) -> str:
 
 
 def for_latex(text: object) -> str:
-    return "".join(_LATEX.get(character, character) for character in one_line(text))
+    """Symbols, which pdfLaTeX cannot read as they are, become mathematics. Nothing else does."""
+
+    def escaped(match: re.Match[str]) -> str:
+        found = match[0]
+        if match["raised"] or match["lowered"]:
+            return f"${'^' if match['raised'] else '_'}{{{found.translate(_TO_LEVEL)}}}$"
+        return f"${_MATH[found]}$" if found in _MATH else _LATEX.get(found, found)
+
+    pattern = f"(?P<raised>[{_RAISED}]+)|(?P<lowered>[{_LOWERED}]+)|."
+    return re.sub("-(?=-)", "-{}", re.sub(pattern, escaped, one_line(text)))
+
+
+def typeset(numbers: str) -> str:
+    """Our own numbers with true minus signs, infinities and powers of ten."""
+
+    def power(match: re.Match[str]) -> str:
+        return f"{_TIMES}10{str(int(match[1])).translate(_TO_RAISED)}"
+
+    return re.sub(r"(?<=\d)e([-+]?\d+)", power, numbers).replace("-", _MINUS).replace("inf", "∞")
 
 
 def for_spreadsheet(value: object) -> object:
@@ -59,13 +98,21 @@ def aligned(rows: Sequence[Sequence[str]], left: Iterable[int] = ()) -> str:
 
 def with_error(value: float, error: float) -> tuple[str, str]:
     """Round to the error's first digit, or its second where the first is a 1."""
-    if not math.isfinite(value):
+    if math.isnan(value):
         return "-", ""
-    if not 0 < error < math.inf:
-        return f"{value:.4g}", ""
+    if not 1e-13 * abs(value) < error < math.inf:  # a smaller one is rounding alone
+        return f"{value:z.4g}", ""
+    if not _SMALL <= (size := max(abs(value), error)) < _LARGE:
+        power = math.floor(math.log10(size))
+        mantissas = _to_error(value / 10.0**power, error / 10.0**power)
+        return f"{mantissas[0]}e{power}", f"{mantissas[1]}e{power}"
+    return _to_error(value, error)
+
+
+def _to_error(value: float, error: float) -> tuple[str, str]:
     digits = -math.floor(math.log10(error / 1.95))
     shown = max(digits, 0)
-    return f"{round(value, digits):.{shown}f}", f"{round(error, digits):.{shown}f}"
+    return f"{round(value, digits):z.{shown}f}", f"{round(error, digits):.{shown}f}"
 
 
 def p_value_text(log10_p: float) -> str:
@@ -85,6 +132,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def counted_range(counts: Sequence[int], noun: str) -> str:
+    least = f"{min(counts):,} to " if min(counts) < max(counts) else ""
+    return least + counted(max(counts), noun)
+
+
 def listed(names: Sequence[object], most: int = 12) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(one_line, names[:most])) + more
+
+
+def in_words(items: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -2,8 +2,9 @@
 
 import math
 
-from simstudy.report import labels
-from simstudy.report.sheet import Sheet
+from simstudy.report.keys import all_keys, grouped, varying
+from simstudy.report.labels import Labels, Medium
+from simstudy.report.sheet import Sheet, Table
 from simstudy.study.columns import Row
 from simstudy.study.spec.study import Study
 from simstudy.study.summaries.audit import RESAMPLES
@@ -12,28 +13,29 @@ from simstudy.text import counted, with_error
 UNEXPLAINED = 0.0027  # the two-sided chance of three normal standard errors
 
 
-def audit_sheet(rows: list[Row], study: Study, size: int) -> Sheet:
-    stub = labels.varying(rows, labels.all_keys(study))
-    sections = {}
-    for (measure,), part in labels.grouped(rows, ["measure"]).items():
-        sections[measure] = [
-            [
-                (text, "")
-                for text in [*(labels.value_label(k, row.get(k)) for k in stub), *_cells(row)]
-            ]
+def audit_sheet(rows: list[Row], study: Study, size: int, medium: Medium = "text") -> Sheet:
+    labels = Labels(study, medium)
+    stub = varying(rows, all_keys(study))
+    sections = {
+        labels.measure(measure): [
+            [(labels.value(key, row.get(key)), "") for key in stub]
+            + [(labels.number(text), "") for text in _cells(row)]
             for row in part
         ]
+        for (measure,), part in grouped(rows, ["measure"]).items()
+    }
     columns = ["Published", "Simulated", "95% of studies", "Percentile", "True se", "Printed se"]
     notes = [
         verdict(rows, size),
-        labels.setting_note(rows, study),
+        labels.setting_note(rows),
         f"Each value is placed among {RESAMPLES:,} studies of {size:,} replications, resampled "
         "from the stored draws and widened by the error of the simulated value.",
         f"A star marks a two-sided chance under {UNEXPLAINED}.",
     ]
     if min(row["replications"] for row in rows) < 20 * size:
         notes.append(f"Percentiles near 0 and 100 are rough under {20 * size:,} replications.")
-    return Sheet(f"Published values of {study.name}", stub, [""], columns, sections, notes)
+    table = Table(list(map(labels.key, stub)), columns, sections)
+    return Sheet(f"Published values of {study.name}", [table], notes)
 
 
 def _cells(row: Row) -> list[str]:
@@ -42,12 +44,12 @@ def _cells(row: Row) -> list[str]:
 
     star = "*" * (row["chance"] < UNEXPLAINED)
     return [
-        f"{row['published']:g}",
+        f"{row['published']:zg}",
         rounded(row["simulated"]),
         f"{rounded(row['lower'])} to {rounded(row['upper'])}",
         "-" if math.isnan(row["percentile"]) else f"{row['percentile']:.2f}{star}",
         rounded(row["true_se"]),
-        "" if row["printed_se"] is None else f"{row['printed_se']:g}",
+        "" if row["printed_se"] is None else f"{row['printed_se']:zg}",
     ]
 
 

@@ -1,37 +1,39 @@
 """The comparison of replication counts as a table."""
 
-from simstudy.report import labels
-from simstudy.report.sheet import Sheet
+from simstudy.report.keys import compared_keys, grouped, varying
+from simstudy.report.labels import Labels
+from simstudy.report.sheet import Sheet, Table
 from simstudy.study.columns import Row
 from simstudy.study.spec.study import Study
 from simstudy.text import with_error
 
 
 def comparison_sheet(rows: list[Row], study: Study) -> Sheet:
-    keys = labels.varying(rows, labels.compared_keys(study))
+    labels, keys = Labels(study), varying(rows, compared_keys(study))
     columns = ["Repeats", "Average", "95% of repeats", "Observed sd", "Formula se", "Published"]
     sections = {
         labels.describe(part, keys) or "The other cell" * bool(keys): [
-            [(text, "") for text in _cells(row)] for row in part
+            [(text, "") for text in _cells(row, labels)] for row in part
         ]
-        for part in labels.grouped(rows, keys).values()
+        for part in grouped(rows, keys).values()
     }
     notes = [
-        labels.setting_note(rows, study),
+        labels.setting_note(rows, but=["level"]),
         "Each repeat is an independent study of that many replications.",
         "Needed: the replications that bring the standard error down to the target.",
     ]
     title = f"{study.name}: estimates by the number of replications"
     stub = ["Measure", "Replications"]
-    return Sheet(title, stub, [""], [*columns, "Target se", "Needed"], sections, notes)
+    return Sheet(title, [Table(stub, [*columns, "Target se", "Needed"], sections)], notes)
 
 
-def _cells(row: Row) -> list[str]:
+def _cells(row: Row, labels: Labels) -> list[str]:
     def rounded(key: str) -> str:
         return with_error(row[key], row["observed_sd"] / 10)[0]
 
+    level = row["level"] if row["measure"] in ("tail", "rejection_rate") else None
     return [
-        row["measure"],
+        labels.heading(row["measure"], level),
         f"{row['replications']:,}",
         f"{row['repeats']:,}",
         rounded("average"),

@@ -1,103 +1,190 @@
-"""Which keys vary among summary rows, and what to call them."""
+"""What to call keys, their values and measures, in each place that results are shown."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
 
-from simstudy.regression.designs import DESIGNS, ORTHOGONAL
-from simstudy.regression.statistics import STATISTICS
+from simstudy.core.method import Method
+from simstudy.core.plugin import BuiltIn
+from simstudy.core.values import is_plugin
+from simstudy.measures.performance import MEASURES
+from simstudy.report.keys import all_keys, distinct, is_number, varying
 from simstudy.study.columns import Row
 from simstudy.study.spec.study import Study
+from simstudy.text import typeset
 
-_NAMES = {
-    "design": {name: design.label for name, design in DESIGNS.items()} | {ORTHOGONAL: "Orthogonal"},
-    "statistic": {name: statistic.label for name, statistic in STATISTICS.items()},
-    "x": {"random": "random X", "fixed": "fixed X"},
+Medium = Literal["text", "figure", "page", "latex"]  # text is a terminal or Markdown
+
+_SYMBOLS = {
+    "rho": "\N{GREEK SMALL LETTER RHO}",
+    "sigma": "\N{GREEK SMALL LETTER SIGMA}",
+    "beta": "β",
+    "k0": "k₀",
+    "r2": "R²",
 }
+_ITALICS = {
+    "n": "\N{MATHEMATICAL ITALIC SMALL N}",
+    "p": "\N{MATHEMATICAL ITALIC SMALL P}",
+    "k0": "\N{MATHEMATICAL ITALIC SMALL K}₀",
+    "r2": "\N{MATHEMATICAL ITALIC CAPITAL R}²",
+}
+_AXES = {
+    "n": "Observations n",
+    "p": "Predictors p",
+    "rho": f"Correlation {_SYMBOLS['rho']}",
+    "signal": f"Signal, in units of {_SYMBOLS['sigma']}",
+    "k0": "True predictors k₀",
+    "r2": "Share explained R²",
+    "x": "Predictors",
+}
+_MEASURES = {name: measure.label for name, measure in MEASURES.items()} | {
+    "mean": "Mean",
+    "variance": "Variance",
+    "tail": "Tail probability",
+    "familywise": "Family-wise error",
+    "discarded": "Share discarded",
+    "failed": "Share failed",
+    "false_steps": "Share of false steps",
+    "any_false_step": "Any false step",
+    "nothing_selected": "Nothing selected",
+    "variables": "Variables",
+}
+_HEADINGS = {
+    "variance": "Var",
+    "tail": "Tail pr",
+    "familywise": "Family-wise",
+    "discarded": "Discarded",
+    "replications": "Replications",
+    "fdr": "FDR",
+    "fwer": "FWER",
+    "infinite": "Infinite",
+    "failed": "Failed",
+    "used": "Used",
+}
+_SELF_EVIDENT = ("design", "statistic", "method", "data")  # their values need no key beside them
 _USUAL = {"k0": 0, "sigma": "known", "noise": "normal", "x": "random", "blocks": 2}
 
 
-def all_keys(study: Study) -> list[str]:
-    return [*study.keys, *study.row_keys]
+@dataclass(frozen=True)
+class Labels:
+    """`own` are a figure's labels, which come before the study's."""
+
+    study: Study
+    medium: Medium = "text"
+    own: Mapping[str, str] = field(default_factory=dict)
+
+    def chosen(self, name: object) -> str | None:
+        """The user's label for a key, a measure, a value or `key=value`."""
+        return self._chosen.get(str(name).lower().replace(" ", ""))
+
+    @cached_property
+    def _chosen(self) -> dict[str, str]:
+        given = {**getattr(self.study.file, "labels", {}), **self.own}
+        return {name.replace(" ", ""): text for name, text in given.items()}
+
+    @cached_property
+    def is_regression(self) -> bool:
+        """In a study of the user's own data, `rho` or `design` may mean anything."""
+        return any("data" not in grid for grid in self.study.grids)
+
+    def number(self, text: str) -> str:
+        return text if self.medium == "text" else typeset(text)
+
+    def entry(self, entry: tuple[str, str]) -> tuple[str, str]:
+        return self.number(entry[0]), self.number(entry[1])
+
+    def key(self, key: str) -> str:
+        symbols = {"text": {}, "latex": _SYMBOLS | _ITALICS}.get(self.medium, _SYMBOLS)
+        return self.chosen(key) or symbols.get(key, key)
+
+    def axis(self, key: str) -> str:
+        if self.is_regression and key in _AXES and not self.chosen(key):
+            return _AXES[key]
+        name = self.key(key)
+        return name.capitalize() if name == key and key.islower() and len(key) > 3 else name
+
+    def measure(self, name: str, level: float | None = None) -> str:
+        return self._at(self.chosen(name) or _MEASURES.get(name, name), level)
+
+    def heading(self, name: str, level: float | None = None) -> str:
+        """A measure's name, short enough to head a column."""
+        short = "Rejected" if level and name == "rejection_rate" else _HEADINGS.get(name)
+        return self._at(self.chosen(name) or short or self.measure(name), level)
+
+    def _at(self, name: str, level: float | None) -> str:
+        return f"{name} at {self.value('level', level)}" if level else name
+
+    def value(self, key: str, value: Any) -> str:
+        if value is None:
+            return ""
+        if name := self._named(key, value):
+            return name
+        if is_number(value):
+            return self.number(f"{value:.12g}" if isinstance(value, float) else str(value))
+        return self._shortened.get(value, str(value))
+
+    def _named(self, key: str, value: Any) -> str | None:
+        word = self.chosen(value) if isinstance(value, str) else None
+        return self.chosen(f"{key}={value}") or word or self._built_in.get(key, {}).get(value)
+
+    def setting(self, key: str, value: Any) -> str:
+        """A key with its value."""
+        if value is None:
+            return f"no {self.key(key)}"
+        if self._named(key, value) or (key in _SELF_EVIDENT and isinstance(value, str)):
+            return self.value(key, value)
+        worded = key in ("step", "level", "signal") or isinstance(value, str)
+        return f"{self.key(key)}{' ' if worded else ' = '}{self.value(key, value)}"
+
+    @cached_property
+    def _built_in(self) -> dict[str, dict[Any, str]]:
+        names = {"method": {method.name: _method_label(method) for method in self.study.methods}}
+        if self.is_regression:
+            from simstudy.regression.designs import DESIGNS, ORTHOGONAL
+            from simstudy.regression.statistics import STATISTICS
+
+            designs = {name: design.label for name, design in DESIGNS.items()}
+            names["design"] = designs | {ORTHOGONAL: "Orthogonal"}
+            names["statistic"] = {name: statistic.label for name, statistic in STATISTICS.items()}
+            names["x"] = {"random": "random X", "fixed": "fixed X"}
+        return names
+
+    @cached_property
+    def _shortened(self) -> dict[Any, str]:
+        """A figure calls a plug-in by its function, unless two modules have that name."""
+        if self.medium != "figure":
+            return {}
+        typed = [method.name for method in self.study.methods] or [*self.study.file.statistics]
+        for grid in self.study.grids:
+            typed += [str(item) for key in ("design", "data") for item in grid.get(key, ())]
+        short = {name: name.partition(":")[2] for name in typed if is_plugin(name.split("(")[0])}
+        taken = [*short.values(), *typed]
+        return {name: own.replace("_", " ") for name, own in short.items() if taken.count(own) == 1}
+
+    def describe(self, rows: Sequence[Row], keys: Iterable[str]) -> str:
+        """Those of `keys` on which all the rows agree."""
+        shared = {key: values[0] for key in keys if len(values := distinct(rows, key)) == 1}
+        return ", ".join(self.setting(key, value) for key, value in shared.items())
+
+    def shared(self, rows: Sequence[Row], but: Sequence[str] = ()) -> str:
+        """All that the rows share, leaving out defaults that the study never departs from."""
+        set_by_file = {key for grid in self.study.grids for key in grid}
+        but = [*but, *varying(rows, all_keys(self.study))]
+        keys = [key for key in all_keys(self.study) if key not in but]
+        return self.describe(
+            rows, (k for k in keys if k in set_by_file or distinct(rows, k) != [_USUAL.get(k)])
+        )
+
+    def setting_note(self, rows: Sequence[Row], but: Sequence[str] = ()) -> str:
+        return f"Setting: {self.shared(rows, but) or 'as shown'}."
 
 
-def compared_keys(study: Study) -> list[str]:
-    """What tells the rows of a comparison apart, beside the measure and the count."""
-    if study.has_methods:
-        return [*study.keys, "method"]
-    return [*all_keys(study), *(["estimator"] if study.file.estimator != "plain" else [])]
-
-
-def distinct(rows: Iterable[Row], key: str) -> list[Any]:
-    """The values in order of appearance, blanks aside."""
-    return [value for value in dict.fromkeys(row.get(key) for row in rows) if value is not None]
-
-
-def varying(rows: Sequence[Row], keys: Iterable[str]) -> list[str]:
-    """A key that is either blank or one value counts only where no other tells the rows apart."""
-    keys = [key for key in keys if len(grouped(rows, [key])) > 1]
-    found = [key for key in keys if len(distinct(rows, key)) > 1]
-    found += _refining(rows, keys, found)
-    return [key for key in keys if key in found]
-
-
-def grouped(rows: Iterable[Row], keys: Sequence[str]) -> dict[tuple, list[Row]]:
-    groups: dict[tuple, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(tuple(map(row.get, keys)), []).append(row)
-    return groups
-
-
-def independent(rows: Sequence[Row], keys: Iterable[str], given: Sequence[str] = ()) -> list[str]:
-    """The keys that tell rows apart once those `given`, and those before them, are known."""
-    # Keys without blanks go first: "orthogonal" says more than "no rho".
-    ordered = sorted(varying(rows, keys), key=lambda key: (None,) in grouped(rows, [key]))
-    return _refining(rows, ordered, given)
-
-
-def _refining(rows: Sequence[Row], keys: Iterable[str], given: Sequence[str]) -> list[str]:
-    chosen, groups = list(given), len(grouped(rows, given))
-    for key in keys:
-        if key not in chosen and (finer := len(grouped(rows, [*chosen, key]))) > groups:
-            chosen, groups = [*chosen, key], finer
-    return chosen[len(given) :]
-
-
-def value_label(key: str, value: Any) -> str:
-    if value is None:
+def _method_label(method: Method) -> str:
+    """For a built-in that the study has not named, with any options that vary."""
+    typed, bracket, options = method.name.partition("(")
+    if not isinstance(method.plugin, BuiltIn) or typed != method.plugin.name:
         return ""
-    return _NAMES.get(key, {}).get(
-        value, f"{value:.12g}" if isinstance(value, float) else str(value)
-    )
+    from simstudy.regression.registry import METHODS
 
-
-def label(key: str, value: Any) -> str:
-    if value is None:
-        return f"no {key}"
-    if key in _NAMES:
-        return value_label(key, value)
-    worded = key in ("step", "level", "sigma", "noise", "signal")
-    return f"{key}{' ' if worded else ' = '}{value_label(key, value)}"
-
-
-def describe(rows: Sequence[Row], keys: Iterable[str]) -> str:
-    """Those of `keys` on which all the rows agree."""
-    shared = {key: values[0] for key in keys if len(values := distinct(rows, key)) == 1}
-    return ", ".join(label(key, value) for key, value in shared.items())
-
-
-def describe_setting(rows: Sequence[Row], study: Study, but: Sequence[str] = ()) -> str:
-    """All that the rows share, leaving out defaults that the study never departs from."""
-    set_by_file = {key for grid in study.grids for key in grid}
-    but = [*but, *varying(rows, all_keys(study))]
-    return describe(
-        rows,
-        (
-            key
-            for key in all_keys(study)
-            if key not in but and (key in set_by_file or distinct(rows, key) != [_USUAL.get(key)])
-        ),
-    )
-
-
-def setting_note(rows: Sequence[Row], study: Study, but: Sequence[str] = ()) -> str:
-    return f"Setting: {describe_setting(rows, study, but) or 'as shown'}."
+    return f"{METHODS[typed].label} {bracket}{options}".strip()

@@ -1,90 +1,99 @@
-"""A table as text in cells, and that table for a terminal, as Markdown and as LaTeX."""
+"""Tables as text in cells, and those tables for a terminal and as Markdown."""
 
 from dataclasses import dataclass, field
 
-from simstudy.text import aligned, for_latex, for_markdown, one_line
+from simstudy.text import aligned, for_markdown, one_line
 
 Entry = tuple[str, str]  # a value, and its standard error or nothing
+BLANK = ("", "")
 
 
 @dataclass
-class Sheet:
+class Table:
     """Each row has the `stub` columns, and then the `measures` for each of the `groups`."""
 
-    title: str
     stub: list[str]
-    groups: list[str]
     measures: list[str]
     sections: dict[str, list[list[Entry]]]
-    notes: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=lambda: [""])
+    heading: str = ""
 
     @property
     def header(self) -> list[str]:
         return [*self.stub, *self.measures * len(self.groups)]
 
 
-def _lines(row: list[Entry]) -> list[list[str]]:
+@dataclass
+class Sheet:
+    """Tables that share a title and notes."""
+
+    title: str
+    tables: list[Table]
+    notes: list[str]
+
+
+def lines_of(row: list[Entry]) -> list[list[str]]:
     """Errors go beneath their values, where ± would make a table too wide."""
-    errors = [f"({error})" if error else "" for _, error in row]
-    return [[value for value, _ in row], *[errors] * any(errors)]
+    values, errors = [value for value, _ in row], [f"({e})" if e else "" for _, e in row]
+    return [values, errors] if any(errors) else [values]
+
+
+def without_repeats(rows: list[list[Entry]], stub: int) -> list[list[Entry]]:
+    """Leading keys are left blank until they change. One that does not apply is a dash."""
+    found, previous = [], None
+    for row in rows:
+        keys = [entry if entry[0] else ("\N{EN DASH}", "") for entry in row[:stub]]
+        same = next((i for i in range(stub) if not previous or keys[i] != previous[i]), 0)
+        found.append([*[BLANK] * same, *keys[same:], *row[stub:]])
+        previous = keys
+    return found
 
 
 def as_text(sheet: Sheet) -> str:
+    parts = [one_line(sheet.title), *map(_text_table, sheet.tables)]
+    return "\n\n".join([*parts, "\n".join(map(one_line, sheet.notes))]).rstrip() + "\n"
+
+
+def _text_table(table: Table) -> str:
     body = {
-        title: [list(map(one_line, line)) for row in rows for line in _lines(row)]
-        for title, rows in sheet.sections.items()
+        title: [list(map(one_line, line)) for row in rows for line in lines_of(row)]
+        for title, rows in table.sections.items()
     }
-    table = [list(map(one_line, sheet.header)), *(line for part in body.values() for line in part)]
-    size, first = len(sheet.measures), len(sheet.stub)
-    widths = [max(map(len, column)) + 2 for column in zip(*table, strict=True)]
+    cells = [list(map(one_line, table.header)), *(line for part in body.values() for line in part)]
+    size, first = len(table.measures), len(table.stub)
+    widths = [max(map(len, column)) + 2 for column in zip(*cells, strict=True)]
     banner = " " * sum(widths[:first])
-    for i, group in enumerate(map(one_line, sheet.groups)):
+    for i, group in enumerate(map(one_line, table.groups) if any(table.groups) else ()):
         at = first + i * size
         room = max(sum(widths[at : at + size]), len(group) + 6)
-        table[0][at] = table[0][at].rjust(room - 2 - sum(widths[at + 1 : at + size]))
+        cells[0][at] = cells[0][at].rjust(room - 2 - sum(widths[at + 1 : at + size]))
         banner += f" {group} ".center(room - 2, "-") + "  "
-    header, *lines = aligned(table, left=range(first)).splitlines()
-    output = [one_line(sheet.title), "", *[banner.rstrip()] * any(sheet.groups), header]
+    header, *lines = aligned(cells, left=range(first)).split("\n")
+    output = [*filter(None, [one_line(table.heading), banner.rstrip()]), header]
     for title, part in body.items():
-        output += [*["", one_line(title)] * bool(title), *lines[: len(part)]]
+        output += ["", one_line(title)] if title else []
+        output += lines[: len(part)]
         del lines[: len(part)]
-    return "\n".join([*output, "", *map(one_line, sheet.notes)]).rstrip() + "\n"
+    return "\n".join(output)
 
 
 def as_markdown(sheet: Sheet) -> str:
+    parts = [f"# {for_markdown(sheet.title)}"]
+    for table in sheet.tables:
+        if table.heading:
+            parts.append(f"## {for_markdown(table.heading)}")
+        for title, rows in table.sections.items():
+            if title:
+                parts.append(f"{'###' if table.heading else '##'} {for_markdown(title)}")
+            parts.append(_markdown_table(table, rows))
+    return "\n\n".join([*parts, *map(for_markdown, sheet.notes)]) + "\n"
+
+
+def _markdown_table(table: Table, rows: list[list[Entry]]) -> str:
     def line(cells: list[str]) -> str:
         return f"| {' | '.join(map(for_markdown, cells))} |"
 
-    measures = [f"{group}: {m}" if group else m for group in sheet.groups for m in sheet.measures]
-    rule = "|" + ":--|" * len(sheet.stub) + "--:|" * len(measures)
-    output = [f"# {for_markdown(sheet.title)}", ""]
-    for title, rows in sheet.sections.items():
-        output += [f"## {for_markdown(title)}", ""] * bool(title)
-        output += [line([*sheet.stub, *measures]), rule]
-        output += [line([f"{v} ± {e}" if e else v for v, e in row]) for row in rows]
-        output.append("")
-    return "\n".join([*output, *(for_markdown(note) + "\n" for note in sheet.notes)])
-
-
-def as_latex(sheet: Sheet) -> str:
-    """A `tabular` to \\input. It needs no package."""
-
-    def line(cells: list[str]) -> str:
-        # A star straight after the \\ of the line above would be read as part of it.
-        return " & ".join(for_latex(cell).replace("*", "{*}") for cell in cells) + r" \\"
-
-    def spanning(width: int, text: str) -> str:
-        return rf"\multicolumn{{{width}}}{{c}}{{{for_latex(text)}}}"
-
-    size = len(sheet.measures)
-    columns = "l" * len(sheet.stub) + ("|" + "r" * size) * len(sheet.groups)
-    output = [f"% {one_line(text)}" for text in [sheet.title, *sheet.notes]]
-    output += [rf"\begin{{tabular}}{{{columns}}}", r"\hline"]
-    if any(sheet.groups):
-        spans = [*[""] * len(sheet.stub), *(spanning(size, group) for group in sheet.groups)]
-        output.append(" & ".join(spans) + r" \\")
-    output += [line(sheet.header), r"\hline"]
-    for title, rows in sheet.sections.items():
-        output += [spanning(len(sheet.header), title) + r" \\", r"\hline"] * bool(title)
-        output += [*(line(cells) for row in rows for cells in _lines(row)), r"\hline"]
-    return "\n".join([*output, r"\end{tabular}", ""])
+    measures = [f"{group}: {m}" if group else m for group in table.groups for m in table.measures]
+    rule = "|" + ":--|" * len(table.stub) + "--:|" * len(measures)
+    body = [line([f"{v} ± {e}" if e else v for v, e in row]) for row in rows]
+    return "\n".join([line([*table.stub, *measures]), rule, *body])

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from simstudy import style
-from simstudy.inference.theory import orthogonal_size
 from simstudy.measures.proportions import FAMILY_LEVEL, familywise, wilson
-from simstudy.report import labels
-from simstudy.report.panels import REFERENCE, Plan, finish
+from simstudy.report.estimates import estimate_of
+from simstudy.report.keys import distinct
+from simstudy.report.panels import REFERENCE, Curve, Plan, nudge
 from simstudy.report.summary_table import shows_familywise
 from simstudy.study.columns import Row
 
@@ -20,29 +20,34 @@ _HAS_THEORY = {"design": "orthogonal", "k0": 0, "sigma": "known", "noise": "norm
 def size_figure(plan: Plan) -> style.Figure:
     panels = plan.panels()
     lines = 1 + shows_familywise(plan.rows, plan.study)
-    figure = style.new_figure(max(5.5, 0.7 + 2.5 * len(panels)), 1.3 + 2.2 * lines)
+    figure = plan.new_figure(max(5.5, 0.7 + 2.5 * len(panels)), 1.4 + 2.2 * lines)
     grid = figure.subplots(lines, len(panels), sharex=True, sharey="row", squeeze=False)
-    levels = sorted(labels.distinct(plan.rows, "level"), reverse=True)
+    levels = sorted(distinct(plan.rows, "level"), reverse=True)
+    measure = "rejection_rate" if plan.study.has_methods else "tail"
     legend: dict[str, Any] = {}
     guides: dict[str, Any] = {}
     for (title, rows), column in zip(panels, grid.T, strict=True):
-        for name, _, look, curve in plan.curves(rows):
-            curve = sorted(curve, key=lambda row: row["level"])
-            legend[name] = _draw_curve(column, curve, look)
-            guides |= _draw_theory(column, curve)
+        for curve in plan.curves(rows):
+            curve.rows.sort(key=lambda row: row["level"])
+            legend[curve.name] = _draw_curve(column, curve, measure)
+            guides |= _draw_theory(column, curve.rows)
             if lines == 2:
-                guides |= _draw_published(column[1], curve, plan)
+                guides |= _draw_published(column[1], curve.rows, plan)
         for axes, nominal in zip(column, (1, FAMILY_LEVEL), strict=False):
             guides["Nominal"] = axes.axhline(nominal, **REFERENCE)
         column[0].set_title(title)
-        column[-1].set(xscale="log", xlabel="Nominal level", xlim=(levels[0] * 2, levels[-1] / 2))
-        column[-1].set_xticks(levels, [f"{level:g}" for level in levels])
+        column[-1].set(xscale="log", xlim=(levels[0] * 2, levels[-1] / 2))
+        column[-1].set_xlabel(style.plain(plan.axis_label("x") or "Nominal level"))
+        ticks = levels[:: 1 + len(levels) // 6]
+        column[-1].set_xticks(ticks, [plan.labels.value("level", level) for level in ticks])
         column[-1].xaxis.set_minor_locator(NullLocator())
-    names = ["Rejection rate / level", f"Family-wise error of\n{FAMILY_LEVEL} / level tests"]
+    names = [
+        style.plain(plan.axis_label("y") or "Rejection rate / level"),
+        f"Family-wise error of\n{FAMILY_LEVEL} / level tests",
+    ]
     for axes, name in zip(grid[:, 0], names, strict=False):
         axes.set(ylabel=name, ylim=(0, None))
-    title = f"{plan.study.file.title or plan.study.name}, with 95% intervals"
-    finish(figure, title, plan.setting(), legend | guides)
+    plan.finish(figure, legend | guides, *plan.caption())
     return figure
 
 
@@ -50,17 +55,23 @@ def _views(size: np.ndarray, level: np.ndarray) -> list[np.ndarray]:
     return [size / level, np.where(level <= FAMILY_LEVEL, familywise(size, level), np.nan)]
 
 
-def _draw_curve(column: np.ndarray, rows: list[Row], look: dict[str, Any]) -> Any:
-    level, tail, used = np.array([[row[k] for row in rows] for k in ("level", "tail", "used")])
-    views = _views(np.array([tail, *wilson(tail, used)]), level)
+def _draw_curve(column: np.ndarray, curve: Curve, measure: str) -> Any:
+    level = np.array([row["level"] for row in curve.rows])
+    found = [estimate_of(row, measure) for row in curve.rows]
+    views = _views(np.array([(item.value, *item.interval()) for item in found]).T, level)
     for axes, (value, low, high) in zip(column, views, strict=False):
-        handle = axes.errorbar(level, value, np.abs([value - low, high - value]), **look)
+        handle = axes.errorbar(level, value, np.abs([value - low, high - value]), **curve.look)
+        nudge(axes, handle.get_children(), curve.offset)
     return handle
 
 
 def _draw_theory(column: np.ndarray, rows: list[Row]) -> dict[str, Any]:
-    if not (_HAS_THEORY | {"statistic": "covariance"}).items() <= rows[0].items():
+    wanted = _HAS_THEORY | {"statistic": "covariance"}
+    is_lasso = rows[0].get("family") in (None, "gaussian") and not rows[0].get("ridge")
+    if not (is_lasso and wanted.items() <= rows[0].items()):
         return {}
+    from simstudy.inference.theory import orthogonal_size
+
     level = np.array([row["level"] for row in rows])
     size = np.array([orthogonal_size(rows[0]["p"], one) for one in level])
     for axes, value in zip(column, _views(size, level), strict=False):
@@ -70,7 +81,7 @@ def _draw_theory(column: np.ndarray, rows: list[Row]) -> dict[str, Any]:
 
 def _draw_published(axes: Axes, rows: list[Row], plan: Plan) -> dict[str, Any]:
     source = plan.study.file.published
-    rows = [row for row in rows if "familywise" in row.get("published", {})]
+    rows = [row for row in rows if "familywise" in row["published"]]
     if not (source and rows):
         return {}
     value = np.array([row["published"]["familywise"] for row in rows])

@@ -1,20 +1,32 @@
-"""A study's results as a table to read."""
+"""A study's results as tables to read."""
 
 from pathlib import Path
 
 from simstudy.files import write_whole
-from simstudy.report.performance_table import performance_sheet
-from simstudy.report.sheet import Sheet, as_latex, as_markdown
-from simstudy.report.summary_table import summary_sheet
+from simstudy.report.keys import distinct
+from simstudy.report.labels import Labels, Medium
+from simstudy.report.latex import as_latex
+from simstudy.report.performance_table import performance_tables
+from simstudy.report.sheet import Sheet, as_markdown
+from simstudy.report.summary_table import summary_tables
 from simstudy.study.columns import Row
 from simstudy.study.spec.study import Study
+from simstudy.text import counted_range
 
 
-def results_sheet(rows: list[Row], study: Study) -> Sheet:
-    return (performance_sheet if study.has_methods else summary_sheet)(rows, study)
+def results_sheet(rows: list[Row], study: Study, medium: Medium = "text") -> Sheet:
+    title = study.file.title or study.name
+    if not rows:
+        return Sheet(title, [], ["No method gave a measure that the study asks for."])
+    lay_out = performance_tables if study.has_methods else summary_tables
+    tables, (setting, *notes) = lay_out(rows, Labels(study, medium))
+    drawn = (
+        f"{counted_range(distinct(rows, 'replications'), 'replication')} a cell, seed "
+        f"{study.file.seed}. Each value has its Monte-Carlo standard error."
+    )
+    return Sheet(title, tables, [setting, drawn, *notes])
 
 
 def write_tables(folder: Path, rows: list[Row], study: Study) -> None:
-    sheet = results_sheet(rows, study)
-    write_whole(folder / "table.md", as_markdown(sheet))
-    write_whole(folder / "table.tex", as_latex(sheet))
+    write_whole(folder / "table.md", as_markdown(results_sheet(rows, study)))
+    write_whole(folder / "table.tex", as_latex(results_sheet(rows, study, "latex")))

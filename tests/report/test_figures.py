@@ -75,11 +75,11 @@ def test_stale_results_and_figures_are_pointed_out(caplog):
     plot_study("study", figures="out")
     plot_study(write_study(replications=9000, figures={"kind": "qq"}), figures="out")
     assert "as few as 1,500 replications" in caplog.text
-    assert "no longer drawn: old.png" in caplog.text
+    assert "not drawn this time: old.png" in caplog.text
 
 
 def test_a_figure_states_what_varies_along_with_x_and_no_wrong_law():
     grids = [{"n": 2 * p, "p": p, "design": "ar1", "sigma": "full"} for p in (5, 10)]
     figure = figures_of(grids, figures={"kind": "summary", "x": "p"})["summary"]
-    assert "n in (10, 20)" in figure.get_suptitle().replace("\n", " ")
-    assert [text.get_text() for text in figure.legends[0].texts] == ["Nominal level"]
+    assert "n in (10, 20)" in figure.texts[-1].get_text()
+    assert [text.get_text() for text in figure.legends[0].texts] == ["F law / Nominal level"]
