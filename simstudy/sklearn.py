@@ -1,4 +1,4 @@
-"""A scikit-learn feature selector. It needs the extra: pip install 'simstudy[sklearn]'."""
+"""A scikit-learn feature selector. It needs the extra `sklearn`."""
 
 from numbers import Integral
 from typing import Any, Self
@@ -16,7 +16,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 except ImportError as error:
     raise ImportError(
-        "LassoTestSelector needs scikit-learn 1.6 or later: pip install 'simstudy[sklearn]'."
+        "LassoTestSelector needs scikit-learn 1.6 or later: pip install scikit-learn."
     ) from error
 
 _PASSED_ON = "sigma", "test", "robust", "path", "family", "ridge"

@@ -48,4 +48,4 @@ def test_a_missing_scikit_learn_names_the_extra():
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=Path(__file__).parents[1], capture_output=True, text=True
     )
-    assert "pip install 'simstudy[sklearn]'" in done.stderr.splitlines()[-1]
+    assert "pip install scikit-learn" in done.stderr.splitlines()[-1]

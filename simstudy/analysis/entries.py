@@ -9,7 +9,7 @@ from simstudy.analysis import options
 from simstudy.analysis.data import Data
 from simstudy.analysis.frames import take_labels
 from simstudy.analysis.inference import noise_of, require_linear
-from simstudy.analysis.model_result import InferenceResult, Selection, interval_table
+from simstudy.analysis.model_result import InferenceResult, ModelChoice, interval_table
 from simstudy.analysis.responses import blocks, only_block
 from simstudy.errors import InputError
 from simstudy.inference import intervals
@@ -31,7 +31,7 @@ def entries_inference(
     entries, confidence = options.whole("entries", entries, 1), _checked(data, ridge, confidence)
     stepwise = path == "stepwise"
     first = "variable" if entries == 1 else f"{entries:,} variables"
-    selection = Selection(
+    choice = ModelChoice(
         f"for the first {first} to enter the {path} path",
         "the selection, if the number of entries was chosen without looking at y",
         entries=entries,
@@ -42,13 +42,13 @@ def entries_inference(
                 "With many outcomes, intervals are for the first entry: ask for 1. For more "
                 "entries, analyse an outcome by itself."
             )
-        return _first_entries(data, selection, sigma, confidence, stepwise, robust, progress)
+        return _first_entries(data, choice, sigma, confidence, stepwise, robust, progress)
     block = only_block(data)
     noise = noise_of(data, block, sigma, robust)
     found = intervals.entry_intervals(
         block.design.X, block.Y[:, 0], entries, noise, confidence, stepwise=stepwise
     )
-    return InferenceResult(data, interval_table(data.design, found), selection, noise, confidence)
+    return InferenceResult(data, interval_table(data.design, found), choice, noise, confidence)
 
 
 def stop_inference(
@@ -68,12 +68,12 @@ def stop_inference(
     found = intervals.stop_intervals(
         block.design.X, block.Y[:, 0], p_values, rate, noise, confidence, stepwise=stepwise
     )
-    selection = Selection(
+    choice = ModelChoice(
         f"at ForwardStop's stop on the {path} path",
         "the selection and, approximately, for the stop",
         entries=len(p_values),
     )
-    return InferenceResult(data, interval_table(data.design, found), selection, noise, confidence)
+    return InferenceResult(data, interval_table(data.design, found), choice, noise, confidence)
 
 
 def _checked(data: Data, ridge: float, confidence: float) -> float:
@@ -88,7 +88,7 @@ def _checked(data: Data, ridge: float, confidence: float) -> float:
 
 def _first_entries(
     data: Data,
-    selection: Selection,
+    choice: ModelChoice,
     sigma: float | str | None,
     confidence: float,
     stepwise: bool,
@@ -138,5 +138,5 @@ def _first_entries(
     table.insert(0, "outcome", take_labels(data.outcomes.to_flat_index().tolist(), at[order]))
     sigmas = pd.Series(np.concatenate([noise.sigma for noise in noises])[order], table["outcome"])
     return InferenceResult(
-        data, table, selection, noises[0]._replace(sigma=sigmas), confidence, left_out
+        data, table, choice, noises[0]._replace(sigma=sigmas), confidence, left_out
     )

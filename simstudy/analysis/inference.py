@@ -8,7 +8,7 @@ import numpy as np
 from simstudy.analysis import options
 from simstudy.analysis.data import Data
 from simstudy.analysis.design import ROUNDING, Design
-from simstudy.analysis.model_result import InferenceResult, Selection, interval_table
+from simstudy.analysis.model_result import InferenceResult, ModelChoice, interval_table
 from simstudy.analysis.responses import Block, only_block
 from simstudy.errors import InputError
 from simstudy.inference.intervals import Noise, describe_noise, penalty_intervals
@@ -89,12 +89,12 @@ def lasso_inference(
     found = penalty_intervals(
         block.design.X, block.Y[:, 0], _coefficients(block, chosen), noise, confidence
     )
-    selection = Selection(
+    choice = ModelChoice(
         f"at penalty {chosen:.6g}",
         "the selection, if the penalty was chosen without looking at y",
         penalty=chosen,
     )
-    return InferenceResult(data, interval_table(data.design, found), selection, noise, confidence)
+    return InferenceResult(data, interval_table(data.design, found), choice, noise, confidence)
 
 
 def require_linear(data: Data) -> None:

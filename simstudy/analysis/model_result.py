@@ -29,7 +29,7 @@ _COLUMNS = pd.Index(
 _FIELDS = ["log_p" if name.endswith("p_value") else name for name in _COLUMNS]
 
 
-class Selection(NamedTuple):
+class ModelChoice(NamedTuple):
     """How the model was chosen."""
 
     words: str  # these follow "intervals"
@@ -99,13 +99,13 @@ class InferenceResult(Effects):
         self,
         data: Data,
         table: pd.DataFrame,
-        selection: Selection,
+        choice: ModelChoice,
         noise: Noise,
         confidence: float,
         skipped: dict[Hashable, str] | None = None,
     ) -> None:
         super().__init__(data, table, confidence)
-        self._selection, self.penalty, self.entries = selection, *selection[2:]
+        self._choice, self.penalty, self.entries = choice, *choice[2:]
         self.sigma: Any = noise.sigma
         self.df = None if noise.df == math.inf else int(noise.df)
         self.robust, self.skipped = noise.robust, skipped or {}
@@ -120,7 +120,7 @@ class InferenceResult(Effects):
 
         if self._data.many:
             raise InputError("plot() draws one outcome. Analyse that one alone.")
-        title = f"{100 * self.confidence:g}% intervals {self._selection.words}"
+        title = f"{100 * self.confidence:g}% intervals {self._choice.words}"
         return forest_figure(self.table, self._spreads(self.table["variable"]), title)
 
     def about(self) -> list[str]:
@@ -134,7 +134,7 @@ class InferenceResult(Effects):
         else:
             on = "" if self._data.many else f", on {self.df} df"
             lines.append(f"sigma is unknown: the exact t form is used{on}.")
-        return [*lines, f"Intervals {self._selection.words}."]
+        return [*lines, f"Intervals {self._choice.words}."]
 
     def page(self) -> Page:
         table, after = self.table, []
@@ -160,7 +160,7 @@ class InferenceResult(Effects):
         after += [
             "estimate: least squares on the selected variables, in the units of your columns.",
             f"p_value (two-sided) and the {100 * self.confidence:g}% interval allow for "
-            f"{self._selection.allowed_for}. {noise}",
+            f"{self._choice.allowed_for}. {noise}",
         ]
         if self._data.many:
             after.append("Neither is corrected for the number of outcomes.")
