@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from simstudy import __version__
-from simstudy.cli import own_data, starters, studies
+from simstudy.cli import own_data, report, starters, studies
 from simstudy.errors import InputError, RunError
 
 _GRACE_SECONDS = 1.5
@@ -32,6 +32,7 @@ for command in (
     own_data.test,
     studies.run,
     studies.plot,
+    report.report,
     studies.compare,
     studies.status,
     studies.replay,

@@ -80,7 +80,7 @@ class Labels:
 
     @cached_property
     def _chosen(self) -> dict[str, str]:
-        given = {**getattr(self.study.file, "labels", {}), **self.own}
+        given = {**self.study.file.labels, **self.own}
         return {name.replace(" ", ""): text for name, text in given.items()}
 
     @cached_property

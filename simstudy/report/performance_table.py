@@ -46,10 +46,10 @@ def _columns(rows: list[Row], study: Study) -> list[Column]:
     """Infinite intervals are shown if there are any, whatever the study chooses."""
     found = distinct(rows, "measure")
     names = [name for family in by_family(found).values() for name in family if name != "infinite"]
-    if chosen := getattr(study.file, "columns", None) or study.file.measures:
+    if chosen := study.file.columns or study.file.measures:
         spelled = {name.lower(): name for name in found}
         names = [spelled[name.lower()] for name in chosen if name.lower() in spelled]
-        for name in getattr(study.file, "columns", None) or ():
+        for name in study.file.columns or ():
             if name.lower() not in (*spelled, "failed"):
                 logging.getLogger("simstudy").warning(
                     f"No method gives {name!r}, which `columns` names.{nearest(name, found)}"

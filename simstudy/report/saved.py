@@ -38,4 +38,7 @@ def has_draws(results: Results, row: Row) -> bool:
 
 
 def how_to_run(study: Study) -> str:
-    return f"`simstudy run {study.path.name}`" if study.path else "`run_study`"
+    """It may go into a report, so it names none of the author's folders."""
+    if study.path is None:
+        return "`run_study`"
+    return f"`simstudy run {study.path.name if study.path.is_absolute() else study.path}`"

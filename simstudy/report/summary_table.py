@@ -61,12 +61,10 @@ def _measures(rows: list[Row], study: Study) -> list[str]:
     usual = ["tail"] if is_about_power(rows, study) else list(MOMENTS)
     if shows_familywise(rows, study):
         usual.append("familywise")
-    chosen = [
-        name.lower().replace("-", "") for name in getattr(study.file, "columns", None) or usual
-    ]
+    chosen = [name.lower().replace("-", "") for name in study.file.columns or usual]
     if any(row["used"] < row["replications"] for row in rows):
         chosen.append("discarded")
-    if not getattr(study.file, "columns", None) and len(distinct(rows, "replications")) > 1:
+    if not study.file.columns and len(distinct(rows, "replications")) > 1:
         chosen.append("replications")
     return list(dict.fromkeys(chosen))
 
