@@ -11,5 +11,5 @@ grid:
 statistics: [stepwise, covariance]
 null_steps: [1, 2, 3]
 figures:
-  - {kind: qq, name: first, panel: statistic, where: {step: 4}}
+  - {kind: qq, name: first, panel: statistic, upto: 0.995, where: {step: 4}}
   - {kind: qq, name: steps, panel: step, where: {statistic: covariance}}
