@@ -52,6 +52,18 @@ def features(kind, experiment, chunks):
         (Cell(10, 4, "ar1", -0.6, sigma="full"), "covariance", 3),
         (Cell(12, 5, "ar1", 0.7, k0=1, signal=2), "stepwise", 3),
         (Cell(5, 5, "exchangeable", 0), "covariance", 1),
+        (Cell(10, 6, "ar1", 0.8, k0=2, beta=(0, 1, 0, -0.6), scale="variance"), "covariance", 3),
+        (
+            Cell(10, 7, "block", 0.7, 2, k0=3, r2=0.6, support="spread", signs="alternating"),
+            "covariance",
+            2,
+        ),
+        (Cell(10, 6, "ar1", 0.7, k0=2, r2=0.5, support="random", signs="random"), "covariance", 3),
+        (
+            Cell(10, 12, "exchangeable", 0.6, k0=1, signal=2, noise="lognormal", ridge=2),
+            "covariance",
+            4,
+        ),
     ],
     ids=lambda value: value.label() if isinstance(value, Cell) else value,
 )
@@ -84,6 +96,7 @@ def test_designs_have_their_correlations(cell, expected):
         ("t5", stats.t(5, scale=0.6**0.5)),
         ("laplace", stats.laplace(scale=0.5**0.5)),
         ("exponential", stats.expon(-1)),
+        ("lognormal", stats.lognorm(1, -((np.e - 1) ** -0.5), (np.e**2 - np.e) ** -0.5)),
     ],
 )
 def test_noise_laws_are_standardised(name, law):
