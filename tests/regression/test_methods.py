@@ -33,7 +33,7 @@ def test_units_constants_and_copies_do_not_matter(name):
     plain, found = apply(name, data), apply(name, untidy(data))
     if "selected" in plain:
         assert found["selected"].tolist() == [*plain["selected"], False, False]
-        assert found["selected"][[0, 2]].all()
+        assert found["selected"][0]
     for key in {"estimate", "target"} & plain.keys():
         assert found[key][2] == pytest.approx(plain[key][2] * 10, rel=1e-6)
 

@@ -18,14 +18,14 @@ from simstudy.regression.methods.model import Model
 
 def least_squares(X: Any, y: Any, confidence: float = 0.95) -> dict[str, Any]:
     """With Student's intervals and tests."""
-    return _linear(Model(X, y, family="gaussian"), confidence)
+    return _linear(Model(X, y, family="gaussian", keep_copies=True), confidence)
 
 
 def maximum_likelihood(
     X: Any, y: Any, event: Any = None, family: str | None = None, confidence: float = 0.95
 ) -> dict[str, Any]:
     """With Wald's intervals and tests."""
-    model = Model(X, y, event, family)
+    model = Model(X, y, event, family, keep_copies=True)
     if model.is_linear:
         return _linear(model, confidence)
     fit = fit_family(model.X, model.y, model.family, event=model.event)

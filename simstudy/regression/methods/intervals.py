@@ -69,7 +69,7 @@ def split(
     else:
         # A model that lacks a true predictor has coefficients that `truth` does not determine.
         target = (truth[model.kept] * model.lengths)[variables]
-        if np.count_nonzero(target) < np.count_nonzero(truth[model.kept]):
+        if np.count_nonzero(target) < np.count_nonzero(truth * np.ptp(model.given_X, axis=0)):
             target[:] = np.nan
     target[np.isnan(estimate)] = np.nan
     return _reported(model, variables, p_value, estimate, lower, upper, target)

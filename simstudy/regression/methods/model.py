@@ -9,19 +9,27 @@ from simstudy.errors import InputError
 from simstudy.inference.family_tests import FamilyPath
 from simstudy.inference.linear_tests import LinearPath
 from simstudy.inference.next_entry import EntryTest, Testing
+from simstudy.lasso.copies import find_copies
 from simstudy.lasso.outcomes import check_outcome
 from simstudy.lasso.span import DEPENDENT, centre, column_lengths
 
 
 class Model:
-    """`X` holds the columns that vary, centred and at unit length. A Gaussian `y` is centred.
+    """`X` holds centred columns of unit length, without constants or later copies.
 
-    Without a `family`, it is cox where there are events, and binomial for zeros and ones.
-    The grid's `sigma: known` means a noise variance of 1; anything else leaves sigma unknown.
+    A Gaussian `y` is centred. Without a `family`, it is cox where there are events, and binomial
+    for zeros and ones. `sigma="known"` means a noise variance of 1; anything else, an unknown one.
     """
 
     def __init__(
-        self, X: Any, y: Any, event: Any = None, family: str | None = None, sigma: Any = None
+        self,
+        X: Any,
+        y: Any,
+        event: Any = None,
+        family: str | None = None,
+        sigma: Any = None,
+        *,
+        keep_copies: bool = False,
     ) -> None:
         self.given_X, y = np.asarray(X, float), np.asarray(y, float)
         if self.given_X.ndim != 2 or y.shape != self.given_X.shape[:1]:
@@ -35,7 +43,10 @@ class Model:
             raise InputError("X or y holds NaN or infinity. Leave those rows out in the generator.")
         self.n, self.p = centred.shape
         self.dimension, self.sigma = self.n - 1, 1.0 if sigma == "known" else None
-        self.kept = np.flatnonzero(lengths > DEPENDENT * np.abs(self.given_X[0]))
+        lengths[lengths <= DEPENDENT * np.abs(self.given_X[0])] = np.inf
+        if not keep_copies:
+            lengths[list(find_copies(centred, lengths, scale=True))] = np.inf
+        self.kept = np.flatnonzero(np.isfinite(lengths))
         if not len(self.kept):
             raise InputError("Every column of X is constant, so there is no predictor.")
         self.lengths = lengths[self.kept]
