@@ -65,11 +65,11 @@ def _as_typed(value: float) -> float:
 
 
 def _suits_logs(values: np.ndarray, decades: float) -> bool:
-    """They span that many powers of ten, and are more evenly spaced in logs."""
+    """They span that many powers of ten, and are far more evenly spaced in logs."""
     if len(values) < 3 or np.log10(values[-1] / values[0]) < decades:
         return False
     plain, logs = np.diff(values), np.diff(np.log(values))
-    return bool(logs.max() / logs.min() < plain.max() / plain.min())
+    return bool(2 * logs.max() / logs.min() < plain.max() / plain.min())
 
 
 def _uncrowded(places: np.ndarray, names: list[str]) -> list[int]:

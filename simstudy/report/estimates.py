@@ -21,6 +21,7 @@ FAMILIES = {
     "tests": ("rejection_rate",),
     "selection": ("fdr", "fwer", "power", "exact_model", "model_size"),
 }
+_ROUNDING = 1e-7  # an error is the root of a sum of squares, so has half a float's digits
 _MOST_OWN = 4  # of a method's own numbers in one family
 _PROPORTIONS = {"tail", *(name for name, measure in MEASURES.items() if measure.proportion)}
 
@@ -86,7 +87,16 @@ def own_estimate(row: Row) -> Estimate:
 
 def difference_of(row: Row, measure: str) -> Estimate:
     own = row["measures"].get(measure)
-    return Estimate(own["difference"], own["difference_se"], own["used"]) if own else Estimate()
+    return own_difference(own) if own else Estimate()
+
+
+def own_difference(row: Row) -> Estimate:
+    """Two methods that agree differ by rounding alone, and that is shown as 0."""
+    found = Estimate(row["difference"], row["difference_se"], row["used"])
+    noise = _ROUNDING * math.hypot(row["estimate"], row["se"])
+    if abs(found.value) < noise < math.inf and found.se < noise:
+        return found._replace(value=0, se=0)
+    return found
 
 
 def by_family(measures: Sequence[str]) -> dict[str, list[str]]:

@@ -1,17 +1,19 @@
 """Tables as LaTeX to \\input, with booktabs rules and their notes beneath."""
 
+import math
 from collections.abc import Iterator
 
-from simstudy.report.sheet import Sheet, Table, lines_of, without_repeats
+from simstudy.report.sheet import BLANK, Entry, Sheet, Table, lines_of
 from simstudy.text import for_latex, one_line
 
-_MOST_LINES = 44  # a longer table goes on in another tabular, so that a page can end between
+_MOST_LINES = 46  # a longer table goes on in another tabular, so that a page can end between
+_LETTERS_ACROSS = 84  # about what fits in the text of an article
 
 _OPENING = r"\begingroup\footnotesize\setlength{\tabcolsep}{4pt}"
 # A tabular is set in a box, so that one wider than the text can be scaled to it.
 _PLACING = (
     r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
-    r"\noindent\makebox[\linewidth]{\usebox0}\par\medskip",
+    r"\smallskip\noindent\makebox[\linewidth]{\usebox0}\par",
 )
 
 
@@ -26,8 +28,8 @@ def as_latex(sheet: Sheet) -> str:
             output += [r"\sbox0{%", *_head(table), *body, r"\bottomrule", r"\end{tabular}}"]
             output += _PLACING
     notes = "\n".join(map(for_latex, sheet.notes))
-    output += [rf"\noindent\parbox{{\linewidth}}{{{notes}}}\par", r"\endgroup", ""]
-    return "\n".join(output)
+    output.append(rf"\nobreak\smallskip\noindent\parbox{{\linewidth}}{{{notes}}}\par")
+    return "\n".join([*output, r"\endgroup", ""])
 
 
 def _line(cells: list[str]) -> str:
@@ -54,17 +56,39 @@ def _head(table: Table) -> list[str]:
 
 def _bodies(table: Table) -> Iterator[list[str]]:
     """The lines of each tabular. A section is split only if it is too long for one of its own."""
+    lay_out = _beside if _has_room_beside(table) else lines_of
     body: list[str] = []
     for title, rows in table.sections.items():
-        each = max(len(lines_of(row)) for row in rows)
-        pieces = -(-len(rows) * each // _MOST_LINES)
-        size = -(-len(rows) // pieces)
+        pieces = math.ceil(sum(len(lay_out(row)) for row in rows) / _MOST_LINES)
+        size = math.ceil(len(rows) / pieces)
         for start in range(0, len(rows), size):
             lines = [r"\midrule", *([_across(table, title, "textit")] if title else [])]
-            for row in without_repeats(rows[start : start + size], len(table.stub)):
-                lines += map(_line, lines_of(row))
+            for row in _without_repeats(rows[start : start + size], len(table.stub)):
+                lines += map(_line, lay_out(row))
             if body and len(body) + len(lines) > _MOST_LINES:
                 yield body
                 body = []
             body += lines
     yield body
+
+
+def _beside(row: list[Entry]) -> list[list[str]]:
+    return [[f"{value} ({error})" if error else value for value, error in row]]
+
+
+def _has_room_beside(table: Table) -> bool:
+    """For each error to stand beside its value, and not beneath it."""
+    lines = [_beside(row)[0] for rows in table.sections.values() for row in rows]
+    widths = [max(map(len, column)) + 2 for column in zip(table.header, *lines, strict=True)]
+    return sum(widths) <= _LETTERS_ACROSS
+
+
+def _without_repeats(rows: list[list[Entry]], stub: int) -> list[list[Entry]]:
+    """Leading keys are left blank until they change. One that does not apply is a dash."""
+    found, previous = [], None
+    for row in rows:
+        keys = [entry if entry[0] else ("\N{EN DASH}", "") for entry in row[:stub]]
+        same = next((i for i in range(stub) if not previous or keys[i] != previous[i]), 0)
+        found.append([*[BLANK] * same, *keys[same:], *row[stub:]])
+        previous = keys
+    return found

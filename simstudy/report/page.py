@@ -19,7 +19,7 @@ from simstudy.report.figures import figures_of
 from simstudy.report.labels import Labels
 from simstudy.report.saved import current_rows
 from simstudy.report.settings import settings_in_words
-from simstudy.report.sheet import Sheet, without_repeats
+from simstudy.report.sheet import Sheet
 from simstudy.report.tables import results_sheet
 from simstudy.study.columns import Row
 from simstudy.study.spec.loading import StudyChoice, load_study
@@ -107,7 +107,6 @@ def write_report(studies: Sequence[Study], results: Path, output: Path) -> Path:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["without_repeats"] = without_repeats
     template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
     page = template.render(chapters=list(map(_chapter, found)), version=__version__)
     content = page.encode(errors="backslashreplace")

@@ -5,13 +5,12 @@ import math
 from collections.abc import Callable
 
 from simstudy.errors import nearest
-from simstudy.report.estimates import by_family, own_estimate
+from simstudy.report.estimates import by_family, own_difference, own_estimate
 from simstudy.report.keys import distinct, grouped, varying
 from simstudy.report.labels import Labels
 from simstudy.report.sheet import BLANK, Entry, Table
 from simstudy.study.columns import Row
 from simstudy.study.spec.study import Study
-from simstudy.text import with_error
 
 _MOST_COLUMNS = 6
 _MOST_STUB_KEYS = 3  # more than these name a cell above its methods, not beside them
@@ -90,7 +89,7 @@ def _estimate(row: Row) -> Entry:
 
 
 def _difference(row: Row) -> Entry:
-    return with_error(row["difference"], row["difference_se"])
+    return own_difference(row).rounded()
 
 
 def _least_used(rows: list[Row]) -> int:

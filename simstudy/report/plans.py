@@ -135,8 +135,11 @@ def _free_roles(rows: list[Row], study: Study, named: list[str]) -> list[Role]:
     """Keys that vary. Those of a union of unlike grids count as one, which names the settings."""
     free = keys.independent(rows, keys.all_keys(study), named)
     joint = keys.tangled(rows, [key for key in free if key in study.keys])
-    is_curves = len(joint) == 2 and any(_numbers(rows, key) > 2 for key in joint)
-    if len(study.grids) == 1 or is_curves or len(keys.grouped(rows, joint)) > MOST_SETTINGS:
+    settings = len(keys.grouped(rows, joint))
+    # Curves over ranges that differ a little are still best seen as curves.
+    is_full = 2 * settings > math.prod(len(keys.grouped(rows, [key])) for key in joint)
+    is_curves = is_full and len(joint) == 2 and any(_numbers(rows, key) > 2 for key in joint)
+    if len(study.grids) == 1 or is_curves or settings > MOST_SETTINGS:
         joint = []
     return [*([key] for key in free if key not in joint), *([joint] if joint else [])]
 

@@ -38,17 +38,6 @@ def lines_of(row: list[Entry]) -> list[list[str]]:
     return [values, errors] if any(errors) else [values]
 
 
-def without_repeats(rows: list[list[Entry]], stub: int) -> list[list[Entry]]:
-    """Leading keys are left blank until they change. One that does not apply is a dash."""
-    found, previous = [], None
-    for row in rows:
-        keys = [entry if entry[0] else ("\N{EN DASH}", "") for entry in row[:stub]]
-        same = next((i for i in range(stub) if not previous or keys[i] != previous[i]), 0)
-        found.append([*[BLANK] * same, *keys[same:], *row[stub:]])
-        previous = keys
-    return found
-
-
 def as_text(sheet: Sheet) -> str:
     parts = [one_line(sheet.title), *map(_text_table, sheet.tables)]
     return "\n\n".join([*parts, "\n".join(map(one_line, sheet.notes))]).rstrip() + "\n"

@@ -149,7 +149,7 @@ class _Drawing:
                 self._throughout(axes, self._read(row, measure), curve)
         at, rows = self._placed(curve.rows)
         found = [self._read(row, measure) for row in rows]
-        value = np.array([item.value for item in found])
+        value = np.array([item.value for item in found], float)
         if np.isnan(value).all():
             return
         self._infinite(axes, at, value, curve)

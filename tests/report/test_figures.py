@@ -6,6 +6,7 @@ from scipy import stats
 
 from simstudy import InputError, load_draws, plot_study, run_study
 from tests.projects import write_study
+from tests.report.studies import legend, level_lines
 
 
 def figures_of(grid=None, **keys):
@@ -83,3 +84,59 @@ def test_a_figure_states_what_varies_along_with_x_and_no_wrong_law():
     figure = figures_of(grids, figures={"kind": "summary", "x": "p"})["summary"]
     assert "n in (10, 20)" in figure.texts[-1].get_text()
     assert [text.get_text() for text in figure.legends[0].texts] == ["F law / Nominal level"]
+
+
+@pytest.mark.parametrize(
+    ("signals", "scale"),
+    [
+        ([0, 0.5, 1, 2, 4, 8], "linear"),
+        ([8, 0.5, 2, 1, 4], "log"),
+        ([1, 2, 4, 7, 10], "linear"),
+        ([0, 0.1, 1, 10, 100], "symlog"),
+    ],
+)
+def test_a_numeric_key_sits_at_its_values(signals, scale):
+    grid = {"rho": 0, "k0": 1, "signal": signals}
+    keys = {"steps": 1, "statistics": ["covariance", "exact"], "figures": {"x": "signal"}}
+    (axes,) = figures_of(grid, replications=50, **keys)["summary"].axes
+    assert axes.get_xscale() == scale
+    for curve in axes.containers:
+        assert list(curve.lines[0].get_xdata()) == sorted(signals)
+    assert [float(text.get_text()) for text in axes.get_xticklabels()] == list(axes.get_xticks())
+    assert axes.get_xlim()[0] < min(signals) < max(signals) < axes.get_xlim()[1]
+
+
+@pytest.mark.parametrize("null", [{"k0": 1, "signal": [0, 4]}, {"k0": [0, 1], "signal": 4}])
+def test_true_size_is_drawn_only_where_the_steps_null_holds(null):
+    figure = {"x": "signal", "panel": "step"}
+    first, second = figures_of({"rho": 0} | null, steps=[1, 2], figures=figure)["summary"].axes
+    size = run_study("study").query("step == 1")["tail"].iloc[0]
+    assert level_lines(first, ":") == [size]
+    assert level_lines(second, ":") == []
+    assert list(second.containers[0].lines[0].get_xdata()) == [0, 4]
+
+
+def test_an_estimated_sigma_is_held_against_the_f_law():
+    figure = figures_of({"sigma": "full"}, figures={"kind": "summary"})["summary"]
+    assert legend(figure) == ["F(2, 14) / Nominal level"]
+    lines = [level_lines(axes)[0] for axes in figure.axes[:2]]
+    np.testing.assert_allclose(lines, stats.f(2, 14).stats())
+
+
+def test_bands_of_unlike_laws_are_outlines_that_do_not_merge():
+    keys = {"statistics": ["covariance", "covariance_exp"], "figures": {"kind": "qq"}}
+    (axes,) = figures_of({"rho": 0, "sigma": "full"}, **keys)["qq"].axes
+    tops = [max(edge[:, 1].max() for edge in band.get_segments()) for band in axes.collections]
+    expected = [law.ppf(0.975 ** (1 / 1500)) for law in (stats.f(2, 14), stats.expon())]
+    np.testing.assert_allclose(tops, expected)
+
+
+def test_a_qq_plot_says_what_happens_where_tests_are_made():
+    figure = {"kind": "qq", "upto": 0.995}
+    keys = {"statistics": "stepwise", "replications": 20_000, "figures": figure}
+    (axes,) = figures_of({"design": "orthogonal", "p": 10, "rho": None}, **keys)["qq"].axes
+    assert max(axes.lines[0].get_xdata()) == pytest.approx(stats.chi2(1).ppf(0.995), abs=1e-3)
+    texts = {text.get_text(): text for text in axes.texts}
+    assert texts["95%"].get_position()[0] == pytest.approx(3.8415, abs=1e-4)
+    share = float(axes.texts[-1].get_text().partition("%")[0]) / 100
+    assert abs(share - (1 - 0.95**10)) < 4 * np.sqrt(0.4 * 0.6 / 20_000)

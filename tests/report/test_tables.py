@@ -1,14 +1,17 @@
 import math
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simstudy import plot_study, run_study
+from simstudy import InputError, plot_study, run_study
 from simstudy.text import p_value_text, with_error
 from tests.projects import SUMMARY, write_study
+from tests.report.studies import write_methods
 
 
 def table(suffix):
@@ -22,6 +25,10 @@ def table(suffix):
         (1.41234, 0.0171, ("1.412", "0.017")),
         (0.064149, 0.00078, ("0.0641", "0.0008")),
         (12345.6, 230, ("12300", "200")),
+        (-0.0004, 0.03, ("0.00", "0.03")),
+        (1.23456e-7, 1.2e-9, ("1.235e-7", "0.012e-7")),
+        (1.0, 1e-17, ("1", "")),
+        (math.inf, math.nan, ("inf", "")),
         (math.nan, math.nan, ("-", "")),
     ],
 )
@@ -85,3 +92,42 @@ def test_cells_that_differ_only_in_a_blank_stay_apart():
     assert re.findall(r"\| (\S*) \| (0.\d5) \|", table("md")) == [("", "0.25"), ("0.75", "0.75")]
     assert "size =" not in table("md")
     assert len(plot_study("study")["qq"].axes[0].lines) == 3
+
+
+@given(st.floats(-1e12, 1e12), st.floats(0, 1e12))
+def test_a_rounded_value_is_near_the_true_one_and_never_minus_zero(value, error):
+    shown, _ = with_error(value, error)
+    assert abs(float(shown) - value) <= max(error / 3, 1e-3 * abs(value))
+    assert float(shown) != 0 or not shown.startswith("-")
+
+
+def test_a_table_of_power_has_no_moments_unless_it_asks():
+    power = {"k0": 1, "signal": [0, 3], "rho": 0}
+    run_study(write_study(power, steps=1))
+    assert "| signal | Rejection rate |\n" in table("md")
+    run_study(write_study(power, steps=1, columns=["tail", "mean"], labels={"tail": "Power"}))
+    assert "| signal | Power | Mean |\n" in table("md")
+    with pytest.raises(InputError, match="columns must be one of mean"):
+        run_study(write_study(columns="bias"))
+
+
+def test_latex_has_booktabs_symbols_and_notes_that_print():
+    run_study(write_study(levels=[0.05, 5e-8], columns="tail"))
+    printed = "".join(line for line in table("tex").splitlines() if not line.startswith("%"))
+    for part in (r"\toprule", r"$\rho$ & level", r"5$\times$10$^{-8}$", "$n$ = 20", "Monte-Carlo"):
+        assert part in printed
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_latex_compiles_whatever_users_call_things():
+    names = [r"\undefined{ 50% #1 & a_b^c ~", "[Δβ ≤ 1] *é", "$x$ -- `y"]
+    methods = [{"use": "mine:shaky", "name": name} for name in names]
+    grid = [{"n": list(range(3, 13))}]
+    study = write_methods(grid, methods, reference=names[0], title=names[0], replications=20)
+    run_study(study, jobs=1)
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    Path("paper.tex").write_text(preamble + r"\input{results/study/table.tex}\end{document}")
+    command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout
+    assert "Overfull" not in done.stdout
