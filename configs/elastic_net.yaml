@@ -2,7 +2,7 @@
 # the first step after two true predictors.
 title: The elastic net
 seed: 2013
-replications: 1000
+replications: 800
 grid:
   n: 100
   p: [10, 120]

@@ -3,7 +3,7 @@
 # first column, which is a true predictor.
 title: Intervals after selection
 seed: 2013
-replications: 800
+replications: 500
 grid:
   n: 100
   p: 12

@@ -2,7 +2,7 @@
 # test, under the global null and at the first step after two true predictors.
 title: Logistic, Poisson and Cox models
 seed: 2013
-replications: 1000
+replications: 800
 grid:
   - n: 100
     p: [10, 120]

@@ -52,6 +52,11 @@ class Batch(ABC):
         """Standardised X and y of one replication of this batch; a Gaussian y is centred."""
         raise NotImplementedError("this sampler does not draw X")
 
+    @property
+    def products(self) -> np.ndarray:
+        """X'y of each replication."""
+        raise NotImplementedError("this sampler does not keep X'y")
+
     def event(self, replication: int) -> np.ndarray | None:
         return None
 

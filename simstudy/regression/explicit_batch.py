@@ -67,6 +67,10 @@ class ExplicitBatch(Batch):
         if cell.k0:
             self._y += self.coefficients.mean(self.coefficients.direction(X))
 
+    @property
+    def products(self) -> np.ndarray:
+        return (self._y[:, None] @ self._X)[:, 0]
+
     def trace(self, *, greedy: bool) -> np.ndarray:
         cell, depth = self.cell, self.experiment.depth
         if not cell.ridge:

@@ -95,7 +95,11 @@ class FixedBatch(Batch):
             factor = design.factor
             direction = true.dense(cell.p) if factor is None else true.direction(factor)
             self._coordinates += true.mean(direction)
-        self.products = design.products(self._coordinates)
+        self._products = design.products(self._coordinates)
+
+    @property
+    def products(self) -> np.ndarray:
+        return self._products
 
     def trace(self, *, greedy: bool) -> np.ndarray:
         return self.design.predictors.trace(self.products, self.experiment.depth, greedy=greedy)

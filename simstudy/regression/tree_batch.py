@@ -18,6 +18,14 @@ class TreeBatch(Batch):
     def __init__(self, experiment: Experiment, chunk: int, rows: range | None = None) -> None:
         super().__init__(experiment, chunk, rows)
         self.coefficients = draw_coefficients(self.cell, self.stream("coefficients"), self.count)
+        # Only the conditional estimator needs more than the latest replication's.
+        kept = 1 if experiment.estimator == "plain" else self.count
+        self._products = np.empty((kept, self.cell.p))
+
+    @property
+    def products(self) -> np.ndarray:
+        _ = self.lasso  # they are found along the way
+        return self._products
 
     def trace(self, *, greedy: bool) -> np.ndarray:
         cell, depth, tree = self.cell, self.experiment.depth, self.experiment.tree()
@@ -41,7 +49,7 @@ class TreeBatch(Batch):
             true.pattern,
             true.column_length * true.size,
             true.explained,
-            np.empty(cell.p),
+            self._products,
             self._total_ss,
             steps,
         )
@@ -64,13 +72,14 @@ def _sample(
     patterns: np.ndarray,
     size: float,
     explained: float,
-    products: np.ndarray,
+    all_products: np.ndarray,
     total_ss: np.ndarray,
     steps: np.ndarray,
 ) -> None:
     """Fill `steps` [path, replication, step], and turn `total_ss` from |e|^2 into |y|^2."""
     along_noise, column = nodes.coordinates[0, nodes.hidden :], path.column
     for replication in range(len(total_ss)):
+        products = all_products[min(replication, len(all_products) - 1)]
         plant(nodes, rng)
         noise_length = np.sqrt(total_ss[replication])
         for i in range(len(products)):

@@ -134,6 +134,22 @@ def test_conditional_estimates_with_sigma_unknown_match_plain_ones(keys):
         assert abs(precise[name] - plain[name]) < 4 * error
 
 
+def with_intercept(rng, n, p):
+    return np.column_stack([np.ones(n), rng.lognormal(size=(n, p - 1))])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{}, {"design": "binary", "rho": 0}, {"design": with_intercept, "rho": 0, "x": "fixed"}],
+    ids=["tree", "explicit", "fixed"],
+)
+def test_the_control_has_mean_zero_and_explains_the_second_knot(keys):
+    (found,) = records(20_000, SMALL | keys, estimator="conditional")
+    control, knot = found.arrays["control"], found.arrays["second_knot"]
+    assert abs(control.mean()) < 4 * stats.sem(control)
+    assert np.var(knot - control) < knot.var() / 2
+
+
 def test_conditional_errors_match_the_spread_over_reruns():
     # With sigma known, n plays no part in an orthogonal design: these are 200 reruns.
     found = conditional({"n": list(range(50, 250)), "p": 20, "design": "orthogonal"}, 2000)
