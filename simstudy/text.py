@@ -104,8 +104,8 @@ def with_error(value: float, error: float) -> tuple[str, str]:
         return f"{value:z.4g}", ""
     if not _SMALL <= (size := max(abs(value), error)) < _LARGE:
         power = math.floor(math.log10(size))
-        mantissas = _to_error(value / 10.0**power, error / 10.0**power)
-        return f"{mantissas[0]}e{power}", f"{mantissas[1]}e{power}"
+        shown, its_error = _to_error(value / 10.0**power, error / 10.0**power)
+        return f"{shown}e{power}" if float(shown) else "0", f"{its_error}e{power}"
     return _to_error(value, error)
 
 

@@ -1,6 +1,5 @@
 """Where the values of a figure's x go: numbers at their true places, and words side by side."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from matplotlib.ticker import NullLocator
 from simstudy import style
 from simstudy.report.estimates import has_signal
 from simstudy.report.keys import distinct, grouped, is_number
-from simstudy.report.panels import Plan
+from simstudy.report.panels import Plan, folded
 from simstudy.study.columns import Row
 
 STRENGTHS = ("signal", "r2")  # keys at whose zero no predictor matters
@@ -99,9 +98,11 @@ class WordAxis:
     def _name(self, rows: list[Row]) -> str:
         plan = self._plan
         if len(plan.x) > 1:
-            return textwrap.fill(plan.name(plan.x, rows), 42)
+            return folded(plan.name(plan.x, rows), 32)
         key, value = plan.x[0], rows[0].get(plan.x[0])
-        return style.plain(plan.labels.value(key, value) or plan.labels.setting(key, None))
+        return folded(
+            style.plain(plan.labels.value(key, value) or plan.labels.setting(key, None)), 32
+        )
 
     def place(self, row: Row) -> float:
         return self._places[tuple(map(row.get, self._plan.x))]

@@ -1,6 +1,7 @@
 """The sampling distributions of the estimates, by the number of replications."""
 
 import logging
+import math
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from simstudy.study.summaries.comparison import Comparison
 
 log = logging.getLogger("simstudy")
 
-_MOST_ROWS = 3
+_USUAL_ROWS, _MOST_ROWS = 3, 8
 _MOST_MEASURES = 4
 _FIRST = ("bias", "coverage", "rejection_rate", "fdr", "power", "rmse", "model_size")
 
@@ -49,13 +50,17 @@ def comparison_figure(found: list[Comparison], study: Study) -> style.Figure:
 
 
 def _settings(rows: list[Row], keys: list[str]) -> list[list[Row]]:
-    """A few, evenly through the study. One that is shown is shown with each of its estimators."""
-    groups = list(grouped(rows, [key for key in keys if key != "estimator"]).values())
-    count = min(len(groups), _MOST_ROWS - ("estimator" in keys))
+    """A few, evenly through the study, each with all of its estimators or methods."""
+    rivals = [key for key in keys if key in ("estimator", "method")]
+    groups = list(grouped(rows, [key for key in keys if key not in rivals]).values())
+    each = len(grouped(rows, rivals))
+    count = min(len(groups), math.ceil(_USUAL_ROWS / each))
+    if each > _MOST_ROWS:
+        log.info(f"The figure shows the first {_MOST_ROWS} methods; the table has them all.")
     if count < len(groups):
         log.info(f"The figure shows {count} of {len(groups)} settings; --cell chooses others.")
     picks = np.linspace(0, len(groups) - 1, count).round().astype(int)
-    return [part for i in picks for part in grouped(groups[i], ["estimator"]).values()]
+    return [part for i in picks for part in grouped(groups[i], rivals).values()][:_MOST_ROWS]
 
 
 def _measures(rows: list[Row], study: Study) -> list[str]:

@@ -94,8 +94,8 @@ def own_difference(row: Row) -> Estimate:
     """Two methods that agree differ by rounding alone, and that is shown as 0."""
     found = Estimate(row["difference"], row["difference_se"], row["used"])
     noise = _ROUNDING * math.hypot(row["estimate"], row["se"])
-    if abs(found.value) < noise < math.inf and found.se < noise:
-        return found._replace(value=0, se=0)
+    if found.se < noise < math.inf:
+        return found._replace(value=0 if abs(found.value) < noise else found.value, se=0)
     return found
 
 

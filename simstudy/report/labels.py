@@ -63,6 +63,7 @@ _HEADINGS = {
     "used": "Used",
 }
 _SELF_EVIDENT = ("design", "statistic", "method", "data")  # their values need no key beside them
+_FAMILIES = ("gaussian", "binomial", "poisson", "cox")
 _USUAL = {"k0": 0, "sigma": "known", "noise": "normal", "x": "random", "blocks": 2}
 
 
@@ -147,6 +148,7 @@ class Labels:
             designs = {name: design.label for name, design in DESIGNS.items()}
             names["design"] = designs | {ORTHOGONAL: "Orthogonal"}
             names["statistic"] = {name: statistic.label for name, statistic in STATISTICS.items()}
+            names["family"] = {name: name.capitalize() for name in _FAMILIES}
             names["x"] = {"random": "random X", "fixed": "fixed X"}
         return names
 

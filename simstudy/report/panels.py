@@ -60,7 +60,7 @@ class Plan:
     def panels(self) -> list[tuple[str, list[Row]]]:
         """Each panel's title and rows."""
         parts = grouped(self.rows, self.panel).values()
-        return [(textwrap.fill(self.name(self.panel, rows), 34), rows) for rows in parts]
+        return [(folded(self.name(self.panel, rows), 32), rows) for rows in parts]
 
     @cached_property
     def colours(self) -> dict[tuple, Curve]:
@@ -93,7 +93,9 @@ class Plan:
     def _following(self, role: list[str]) -> list[str]:
         # A method without p-values has no level, which is nothing to name it by.
         keys = [key for key in all_keys(self.study) if key != "level" or key in role]
-        return following(self.rows, keys, role) if role else []
+        if len(role) > 1 and "k0" in role and "step" not in role:
+            keys = [key for key in keys if key != "step"]  # it would lengthen a long name
+        return list(dict.fromkeys([*role, *following(self.rows, keys, role)])) if role else []
 
     def _usual(self, role: list[str]) -> Row:
         """Where many keys name a setting, the values that most have, for the caption to give."""
@@ -101,7 +103,8 @@ class Plan:
             return {}
         firsts = [rows[0] for rows in grouped(self.rows, role).values()]
         modes = {key: Counter(row.get(key) for row in firsts).most_common(1)[0] for key in keys}
-        return {key: value for key, (value, count) in modes.items() if 2 * count > len(firsts)}
+        usual = {k: value for k, (value, count) in modes.items() if count >= 2 / 3 * len(firsts)}
+        return usual if len(usual) > 1 else {}
 
     def x_label(self) -> str:
         key = self.x[0] if len(self.x) == 1 else ""
@@ -151,6 +154,17 @@ class Plan:
         spec, title = self.spec, self.study.file.title or self.study.name
         own = " ".join(filter(None, caption)) if spec.caption is None else spec.caption
         finish(figure, title if spec.title is None else spec.title, own, legend)
+
+
+def folded(name: str, letters: int) -> str:
+    """A setting's name in lines of about that length, broken only between its keys."""
+    lines: list[str] = []
+    for part in name.split(", "):
+        if lines and len(lines[-1]) + len(part) + 2 <= letters:
+            lines[-1] += f", {part}"
+        else:
+            lines.append(part)
+    return ",\n".join(textwrap.fill(line, letters + 10) for line in lines)
 
 
 def nudge(axes: Axes, artists: list[Artist], right: float, up: float = 0) -> None:

@@ -141,4 +141,4 @@ def _label(axes: Axes, laws: list[Law], plan: Plan) -> None:
     expected = " or ".join(dict.fromkeys(law.name for law in laws))
     axes.set_xlabel(style.plain(plan.axis_label("x") or expected))
     axes.set_ylabel(style.plain(plan.axis_label("y") or observed))
-    axes.set(xlim=(0, None), ylim=(0, None))
+    axes.set(xlim=(0, None), ylim=(None if axes.dataLim.y0 < 0 else 0, None))

@@ -47,7 +47,7 @@ _VALUES: dict[str, dict[Any, str]] = {
         "spread": "evenly spread",
         "random": "drawn at random",
     },
-    "family": {"gaussian": "Gaussian", "poisson": "Poisson", "cox": "survival (Cox)"},
+    "family": {"binomial": "binary", "cox": "survival (Cox)"},
 }
 
 

@@ -15,6 +15,7 @@ from simstudy.report.summary_table import shows_familywise
 from simstudy.study.columns import Row
 
 _HAS_THEORY = {"design": "orthogonal", "k0": 0, "sigma": "known", "noise": "normal", "step": 1}
+_LOG_RATIO = 30  # beyond it, a linear scale would hide the larger levels
 
 
 def size_figure(plan: Plan) -> style.Figure:
@@ -47,6 +48,9 @@ def size_figure(plan: Plan) -> style.Figure:
     ]
     for axes, name in zip(grid[:, 0], names, strict=False):
         axes.set(ylabel=name, ylim=(0, None))
+    ratios = [estimate_of(row, measure).value / row["level"] for row in plan.rows]
+    if all(ratio > 0 for ratio in ratios) and max(ratios) > _LOG_RATIO:
+        grid[0, 0].set(ylim=(min(*ratios, 1) / 1.5, 1.5 * max(ratios)), yscale="log")
     plan.finish(figure, legend | guides, *plan.caption())
     return figure
 

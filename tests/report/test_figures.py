@@ -6,7 +6,7 @@ from scipy import stats
 
 from simstudy import InputError, load_draws, plot_study, run_study
 from tests.projects import write_study
-from tests.report.studies import legend, level_lines
+from tests.report.studies import bars, legend, level_lines
 
 
 def figures_of(grid=None, **keys):
@@ -140,3 +140,18 @@ def test_a_qq_plot_says_what_happens_where_tests_are_made():
     assert texts["95%"].get_position()[0] == pytest.approx(3.8415, abs=1e-4)
     share = float(axes.texts[-1].get_text().partition("%")[0]) / 100
     assert abs(share - (1 - 0.95**10)) < 4 * np.sqrt(0.4 * 0.6 / 20_000)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_conditional_study_shows_tiny_tails_with_their_own_errors_and_no_qq_plot():
+    figures = figures_of({"rho": 0}, estimator="conditional", levels=[0.05, 5e-8])
+    assert list(figures) == ["summary", "size"]
+    tiny = run_study("study").iloc[-1]
+    ratios = figures["size"].axes[0]
+    low, high = bars(ratios.containers[0])[:, 0] * 5e-8
+    assert (high - low) / 2 == pytest.approx(1.96 * tiny.tail_se, rel=0.01)
+    assert ratios.get_yscale() == "log"
+    shown = Path("results/study/table.md").read_text().split("| 5e-08 |")[1].split("|")[2]
+    value, error = map(float, shown.split("±"))
+    assert len(shown) < 25
+    assert (value, error) == pytest.approx((tiny["tail"], tiny.tail_se), abs=tiny.tail_se / 3)
