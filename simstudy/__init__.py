@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from simstudy.analysis.inference import lasso_inference
     from simstudy.analysis.splitting import split_inference
     from simstudy.api import compare_study, load_draws, plot_study, replay_study, run_study
+    from simstudy.report.page import report_study
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "load_draws",
     "plot_study",
     "replay_study",
+    "report_study",
     "run_study",
     "split_inference",
 ]
@@ -28,6 +30,7 @@ __all__ = [
 _HOMES = {
     "covariance_test": "analysis.covariance",
     "lasso_inference": "analysis.inference",
+    "report_study": "report.page",
     "split_inference": "analysis.splitting",
 }
 

@@ -19,8 +19,8 @@ def as_columns(given: Any, name: str) -> Columns:
     given = as_pandas(given)
     if isinstance(given, pd.DataFrame):
         found = given
-    elif isinstance(given, pd.Series):
-        found = given.to_frame()
+    elif isinstance(given, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        found = pd.Series(given).to_frame()
     else:
         if isinstance(given, np.ma.MaskedArray):
             given = np.ma.filled(given.astype(float), np.nan)
@@ -28,7 +28,7 @@ def as_columns(given: Any, name: str) -> Columns:
             found = np.asarray(given)
         except ValueError:
             raise InputError(f"The rows of {name} have different lengths.") from None
-        if found.ndim not in (1, 2) or found.dtype.kind == "c":
+        if found.ndim not in (1, 2) or found.dtype.kind in "cV":
             raise InputError(
                 f"{name} must be a dense array of real numbers, or a DataFrame, with a row for "
                 f"each observation; this {type(given).__name__} has {found.ndim} dimensions of "

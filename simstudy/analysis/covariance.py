@@ -89,7 +89,8 @@ def covariance_test(
         options.whole("seed", seed, 0),
         progress,
     )
-    data = Data(X, y, covariates, intercept, scale, family=family, event=event, clusters=clusters)
+    roles = {"event": event, "clusters": clusters}
+    data = Data(X, y, covariates, intercept, scale, family=family, ridge=checked.ridge, **roles)
     checked.refuse_contradictions(data.family, data.clusters is not None)
     with data.blaming_missing_values():
         return CovarianceResult(data, checked)

@@ -49,6 +49,7 @@ class Data:
         family: str | None = None,
         event: Any = None,
         clusters: Any = None,
+        ridge: float = 0.0,
     ) -> None:
         self._X = as_columns(X, "X")
         given = {"covariates": covariates, "event": event, "clusters": clusters}
@@ -59,6 +60,8 @@ class Data:
         responses = as_columns(y.to_numpy() if numeric else y, "y")
         others = named | {role: as_columns(c, role) for role, c in given.items() if c is not None}
         line_up({"X": X, "y": y} | given)
+        for role in {"event", "clusters"} & others.keys() - named.keys():
+            self._drop_from_predictors(one_column(others[role], role))
         self._covariates = others.get("covariates")
         self._plain = encode_if_plain(self._X) if isinstance(self._X, pd.DataFrame) else None
         self.many = responses.shape[1] > 1
@@ -72,6 +75,7 @@ class Data:
                 if isinstance(beside, pd.DataFrame):
                     refuse_unstated_censoring(beside, self.Y)
         self.scale, self._intercept = scale, intercept or self.family == "cox"
+        self._keep_copies = ridge > 0
         self.rows = np.ones(len(X), bool) if self._plain else ~_missing(self._X, "X")
         if self._covariates is not None:
             self.rows &= ~_missing(self._covariates, "covariates")
@@ -98,6 +102,11 @@ class Data:
                     value = split_event(value)[0]
                 self._X, named[role] = split_off(self._X, value, role)
         return named
+
+    def _drop_from_predictors(self, column: pd.Series) -> None:
+        """In `covariance_test(frame, time, event=frame.status)`, status is no predictor."""
+        if isinstance(column.name, str) and column.name in getattr(self._X, "columns", ()):
+            self._X = split_off(self._X, column.name, "X")[0]
 
     def _refuse_sparse_columns(self) -> None:
         """Refuse to lose most rows that have a response, and name the columns to blame."""
@@ -163,7 +172,8 @@ class Data:
             self.covariate_names = self.covariate_names or names
         whole = self._plain if np.count_nonzero(rows) == len(rows) else None
         X, names = whole or _encoded(self._X, rows)
-        return Design(X, names, covariates, self._intercept, self.scale, self.family == "gaussian")
+        linear = self.family == "gaussian"
+        return Design(X, names, covariates, self._intercept, self.scale, linear, self._keep_copies)
 
     def describe(self) -> list[str]:
         design = self.design

@@ -2,24 +2,25 @@
 
 import math
 from collections.abc import Hashable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from simstudy.errors import InputError
-from simstudy.lasso.span import DEPENDENT, basis_of, centre, column_lengths
+from simstudy.lasso.copies import find_copies
+from simstudy.lasso.span import DEPENDENT, basis_of, centre, column_lengths, has_rare_column
 from simstudy.text import counted, listed
 
 ROUNDING = 1e-14  # variation under this share of a column's size is rounding error
 SQUARES = (1e-200, 1e200)  # sums of squares that leave room to compute with
-_SAME = 1e-8  # unit columns this close are copies
 
 
 class Design:
     """The columns that can be tested, as `X`, and what was done to get them.
 
     With `adjust=False` the covariates are not regressed out of `X`, as a model that is not
-    linear has to fit them along with it. `kept` holds the columns' positions in the given X.
+    linear has to fit them along with it. The elastic net shares a coefficient among copies of a
+    column, so it needs `keep_copies`. `kept` holds the columns' positions in the given X.
     """
 
     def __init__(
@@ -30,6 +31,7 @@ class Design:
         intercept: bool,
         scale: bool,
         adjust: bool = True,
+        keep_copies: bool = False,
     ) -> None:
         self.n, self.intercept = len(X), intercept
         self.covariate_basis = np.empty((self.n, 0))  # orthonormal, and centred with X
@@ -48,7 +50,9 @@ class Design:
         X, lengths, sizes = _varying(X, "predictors", intercept)
         spreads = lengths / math.sqrt(self.n - intercept)
         reasons = dict.fromkeys((lengths == 0).nonzero()[0].tolist(), "constant")
+        self.rare: bool | None = None  # noted here only if adjusting would hide it
         if covariates is not None and self.covariate_rank:
+            self.rare = has_rare_column(X)
             adjusted = X if adjust else X.copy()
             inherited = self._adjust_with_error(adjusted, covariates)
             left = column_lengths(adjusted)
@@ -58,7 +62,7 @@ class Design:
                 lengths, sizes = left, sizes + inherited
         if reasons:
             lengths[list(reasons)] = np.inf
-        for copy, original in _copies(X, lengths, scale).items():
+        for copy, original in ({} if keep_copies else find_copies(X, lengths, scale)).items():
             reasons[copy] = f"a duplicate of {names[original]}"
         self.set_aside = {names[at]: reasons[at] for at in sorted(reasons)}
         if len(reasons) == len(names):
@@ -133,34 +137,3 @@ def _varying(
         raise InputError(f"The {role} have values beyond 1e100 or 1e-100. Change their units.")
     # A column that counts as varying must count towards the rank too.
     return X, lengths, np.minimum(lengths + offsets, lengths / (10 * DEPENDENT))
-
-
-@lru_cache(maxsize=1)
-def _probe(n: int) -> np.ndarray:
-    direction = np.random.default_rng(0).standard_normal(n)
-    return direction / np.linalg.norm(direction)
-
-
-def _copies(X: np.ndarray, lengths: np.ndarray, scale: bool) -> dict[int, int]:
-    """Map each later copy or negation of a column to its first. Infinite lengths are skipped.
-
-    Copies project alike on any direction, so sorting finds them without comparing all pairs.
-    """
-    keys = np.abs(_probe(len(X)) @ X) / lengths
-    order = keys.argsort()
-    order = order[np.isfinite(lengths[order])]
-    close = keys[order[1:]] - keys[order[:-1]] < _SAME
-    copies: dict[int, int] = {}
-    if not np.count_nonzero(close):
-        return copies
-    edges = np.flatnonzero(np.diff(close, prepend=False, append=False))
-    for first, last in edges.reshape(-1, 2):
-        group = np.sort(order[first : last + 1])
-        while len(group) > 1:
-            unit = X[:, group] / lengths[group]
-            same = np.linalg.norm(unit * np.sign(unit[:, 0] @ unit) - unit[:, :1], axis=0) < _SAME
-            if not scale:  # then a longer copy is cheaper for the lasso, so not the same
-                same &= np.abs(lengths[group] / lengths[group[0]] - 1) < _SAME
-            copies |= dict.fromkeys(group[same][1:].tolist(), int(group[0]))
-            group = group[~same]
-    return copies

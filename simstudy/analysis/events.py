@@ -24,8 +24,8 @@ _EVENT_NAME = re.compile(
     r"(stat(us)?|events?|cens(or(ed|ing)?)?|cnsr|dead|death|died|deceased)"
     r"(flag|ind(icator)?|observed|\d)?"
 )
-_MARKS_CENSORING = re.compile(r"(is)?(censored|cnsr)(flag|ind(icator)?)?")
-_MARKS_EITHER = re.compile(r".*cens(or(ing)?)?(flag|ind(icator)?|status)?")
+_MARKS_CENSORING = re.compile(r"(?!.*(un|not|non)cens).*(censored|cnsr).*")
+_MARKS_EITHER = re.compile(r".*(cens(?!ored)|alive|living|surviv(ed|or)|free).*")
 
 
 class Coded(NamedTuple):
@@ -84,7 +84,9 @@ def code_event(column: pd.Series, value: str | None, by_name: bool) -> Coded:
     """A column that was named, rather than passed, may mark the censored rows instead."""
     levels, name = levels_of(column), "event" if column.name in (None, 0) else column.name
     words, letters = list(levels), _letters(name) if by_name else ""
-    ask = f"Say which value is the event, as in --event {name}={levels[words[-1]] if words else 1}"
+    example = levels[words[-1]] if words else 1
+    how = f"--event {name}={example}" if by_name else f"event=(values == {example!r})"
+    ask = f"Say which value is the event, as in {how}"
     if value is not None:
         if (event := value.strip().casefold()) not in levels:
             raise InputError(f"{name} is never {value}. Its values: {listed([*levels.values()])}.")
@@ -111,9 +113,9 @@ def refuse_unstated_censoring(beside: pd.DataFrame, y: np.ndarray) -> None:
         return
     for name in beside.columns.tolist():
         named = isinstance(name, str) and len(name) < 24 and _EVENT_NAME.fullmatch(_letters(name))
-        if named and beside[name].nunique() == 2:
+        if named and beside[name].nunique() in (2, 3):
             raise InputError(
-                f"The response is positive, and {name!r} has two values, so these may be censored "
+                f"The response is positive, and {name!r} is beside it, so these may be censored "
                 f"times. For a Cox model give --event {name} (in Python, event={name!r}). If they "
                 "are not, give --family gaussian (family='gaussian'), or poisson for counts."
             )

@@ -44,7 +44,7 @@ class FamilyPaths(Paths):
             tests.append(list(self.with_progress(self.tests(block, at, asked or math.inf))))
             depth = asked or max([_LEAST_DEPTH, *(entry.step for entry in tests[-1])])
             trace = self._path(block.design).trace(*self._outcome(block, at), depth)
-            if trace.ending == "no_null_fit" and not self.data.many:
+            if trace.ending == "no_null_fit":
                 raise InputError(trace.note)
             traces.append(trace.steps)
             self._endings[trace.note] = None

@@ -55,6 +55,8 @@ class LinearPaths(Paths):
                     entries=len(self.largest) * depth,
                 ),
             )
+            if design.rare is not None:
+                self._latest.rare = design.rare
             if options.known_sigma is None and options.test != "spacing":
                 self._latest.factor = design.factor  # the full fit has paid for it
         return self._latest

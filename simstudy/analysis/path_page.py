@@ -14,6 +14,7 @@ from simstudy.text import counted, listed, p_value_text
 
 STEPS_PAST_THE_STOP = 3
 _MOST_OUTCOMES, _MOST_ROWS = 10, 60
+_CLEAR, _UNCONFIRMED = 1e-4, 0.1
 _SIGNS = {1: "+", -1: "-"}
 _ALL_ROWS = "The table, and --format csv, hold them all."
 
@@ -30,6 +31,8 @@ def one_outcome(
     ]
     if math.isnan(table["p_value"].iloc[0]):
         before = ["Nothing can be selected, since the first step has no p-value."]
+    else:
+        before += _cautions(table, selection)
     last, after = options.steps or selection.stop + STEPS_PAST_THE_STOP, []
     if len(table) > last + 1:
         after.append(f"Shown: {last} of {len(table):,} steps. {_ALL_ROWS}")
@@ -37,6 +40,26 @@ def one_outcome(
     elif selection.stop > len(table):
         after.append(f"The stop is at step {selection.stop}, past the steps that were asked for.")
     return _steps_page(before, table, options, after)
+
+
+def _cautions(table: pd.DataFrame, selection: Selection) -> list[str]:
+    """Say when it was not the evidence that ended the selection."""
+    later = table[(table["step"] > selection.stop) & (table["action"] == "enter")]
+    later = later[~later["note"].isin(["re-entry", "spanned"])]
+    if later.empty:
+        return []
+    following = later.iloc[0]
+    if math.isnan(following["p_value"]):
+        return [
+            f"The selection may be incomplete: ForwardStop had not stopped when the tests ended, "
+            f"at step {following['step']}."
+        ]
+    if following["p_model"] < _CLEAR < _UNCONFIRMED < following["p_value"]:
+        return [
+            f"The evidence for {following['variable']} rests on too few rows to confirm, which may "
+            "have ended the selection early. To look past it, name it in --covariates."
+        ]
+    return []
 
 
 def many_outcomes(table: pd.DataFrame, options: PathOptions) -> Page:

@@ -74,12 +74,12 @@ class CovarianceResult:
     def _add_outcomes(self) -> None:
         data, skipped = self._data, dict[int, str]()
         # Slow outcomes come singly, to keep the progress bar moving.
-        one_by_one = self._linear is not None and self._linear.noise.source.startswith("cv")
+        one_by_one = self._linear is None or self._linear.noise.source.startswith("cv")
         with self._paths.bar:
             for block in blocks(data, skipped, one_by_one=one_by_one):
                 try:
                     self._found.add(block, self._paths.steps(block))
-                except InputError as error:  # missing values left too few rows for this sigma
+                except InputError as error:  # too few rows for this sigma, or no fit to start from
                     reason = f"cannot be tested: {error}"[:-1]
                     skipped |= dict.fromkeys(block.outcomes.tolist(), reason)
                     continue

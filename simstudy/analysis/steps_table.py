@@ -20,7 +20,7 @@ NOTES = {
     "tie": "another knot is equal to this one, so p_value is conservative.",
     "exact fit": "no noise is left to measure against; give sigma for a p-value.",
     "no df left": "the model uses every row; give sigma for a p-value.",
-    NOISE: "the path is so far into the noise that testing ends.",
+    NOISE: "null draws so seldom give this path that testing ends, as it does in the noise.",
     "re-entry": "only a variable's first entry is tested.",
     "spanned": "the variable adds nothing to those that have entered, so it has no test.",
     "bound": "p_value is about an upper bound.",

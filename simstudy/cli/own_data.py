@@ -71,7 +71,9 @@ def test(
     split: Annotated[
         bool, Option("--split", help="Give a p-value for each variable, by splitting the rows.")
     ] = False,
-    splits: Annotated[int, Option(metavar="N", help="How many times to split.")] = 50,
+    splits: Annotated[
+        int | None, Option(metavar="N", help="How many times to split.  [default: 50]")
+    ] = None,
     penalty: Annotated[
         str | None, Option(metavar="LAMBDA", help="Give intervals at this penalty, or auto.")
     ] = None,
@@ -121,6 +123,8 @@ def test(
             "--event": event is not None,
         },
     )
+    if splits is not None and not split:
+        raise InputError("--splits needs --split.")
     _check_plot(plot, plot_step, [file, responses])
     typed = {
         "--exclude": exclude,
@@ -147,7 +151,8 @@ def test(
             **data, penalty=penalty, sigma=sigma, confidence=confidence
         )
     elif split:
-        result = simstudy.split_inference(**data, splits=splits, confidence=confidence, ridge=ridge)
+        data |= {} if splits is None else {"splits": splits}
+        result = simstudy.split_inference(**data, confidence=confidence, ridge=ridge)
     elif entries is not None:
         result = _entries(data, entries, sigma=sigma, confidence=confidence, path=path, ridge=ridge)
     else:
@@ -208,6 +213,7 @@ def _read_data(
     from simstudy.analysis.events import split_event
 
     name, value = split_event(event)
+    reading = reading | {"as_text": typed["--clusters"]}
     typed = typed | {"--event": [name] if name else None}
     X, y, others = read_columns(
         file, responses, typed, reading, complete_rows=complete_rows, family=family

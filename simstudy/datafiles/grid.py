@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,13 +50,16 @@ def read_grid(
     if not names:
         raise InputError(f"{header.place} names no columns of data. Add their names.")
 
+    verbatim: dict[int, list[str]] = {
+        at: [] for at in options.text_columns(header.names) if at not in labels
+    }
     store = Cells(len(names), options.missing, options.decimal, "," if sep == ";" else ".")
     numbers: list[int] = []
     body = _data_rows(body, header, labels, unit, notes)
     while batch := list(islice(body, _BATCH_CELLS // width + 1)):
         numbers += [number for number, _ in batch]
         require_within_limit(len(numbers) * width)
-        for at, values in labels.items():
+        for at, values in (labels | verbatim).items():
             values += [cells[at].strip() for _, cells in batch]
         flat = pa.array([cells for _, cells in batch], pa.list_(pa.large_string())).flatten()
         if len(names) < width:
@@ -72,7 +76,10 @@ def read_grid(
         _require_labels(named_labels[""], header)
     frame = pd.DataFrame(store.numbers(), pd.Index(numbers, name=unit), names, copy=False)
     refuse_summary_rows([*named_labels.values(), *texts.values()], store.numbers(), frame.index)
-    return make_table(frame, {names[at]: texts[at] for at in texts}, named_labels, notes)
+    words: dict[str, Any] = {names[at]: texts[at] for at in texts}
+    for at, values in verbatim.items():
+        words[header.names[at]] = [None if v in options.missing.words else v for v in values]
+    return make_table(frame, words, named_labels, notes)
 
 
 def _data_rows(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from simstudy.datafiles.missing import Missing
+from simstudy.datafiles.table import folded
 from simstudy.errors import InputError
 
 _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
@@ -17,7 +18,10 @@ class ReadOptions:
         missing: Sequence[str] | None = None,
         skip_rows: int | None = None,
         sheet: str | None = None,
+        as_text: Sequence[str] | None = None,
     ) -> None:
+        # Labels that look like numbers: as floats, long IDs would merge, and so would 1.1 and 1.10.
+        self._as_text = set(map(folded, as_text or ()))
         self.sep = sep and _MARKS.get(sep.lower(), sep)
         self.decimal = decimal and _MARKS.get(decimal.lower(), decimal)
         self.encoding, self.skip_rows, self.sheet = encoding, skip_rows, sheet
@@ -39,3 +43,8 @@ class ReadOptions:
             raise InputError(
                 f"--encoding {encoding!r} is not a known encoding. Try utf-8, utf-16 or cp1252."
             ) from None
+
+    def text_columns(self, names: Sequence[str]) -> list[int]:
+        """The positions of the columns to keep as they are written."""
+        wanted = self._as_text
+        return [at for at, name in enumerate(names if wanted else ()) if folded(name) in wanted]

@@ -95,8 +95,8 @@ def numeric_columns(frame: pd.DataFrame) -> np.ndarray:
         if (values := column.numbers(as_predictor=False)) is None:
             raise InputError(
                 f"Column {column.name!r} holds values such as {quoted(column.levels[0])}, but the "
-                "test assumes a Gaussian (numeric, continuous) response. Choose a column of "
-                "measurements."
+                "response must be numbers. Give times as a number of days, and test a yes-or-no "
+                "outcome apart from measurements."
             )
         matrix[:, at] = values
     _refuse_cells(np.isinf(matrix), matrix, frame)

@@ -52,7 +52,7 @@ def read_table(path: Path, **options: Any) -> Table:
         Delimited text, which may be compressed; a workbook; or a Parquet, Feather or Stata file.
     **options
         `sep`, `encoding`, `decimal`, `missing` (a list), `skip_rows` and `sheet`, as on the
-        command line.
+        command line; and `as_text`, the columns that hold labels even if they look like numbers.
     """
     try:
         with ExitStack() as stack:
@@ -96,7 +96,7 @@ def _read(path: Path, options: ReadOptions, stack: ExitStack) -> Table:
     if options.sheet is not None:
         raise InputError("it is not a workbook, so it has no sheets. Leave out --sheet.")
     if format in ("Parquet", "Feather", "Stata"):
-        return read_typed(file, format, options.missing)
+        return read_typed(file, format, options)
     if format != "text":
         raise InputError(f"it is {format}, which is not read. Save the table from it as CSV.")
     text, skipped = delimited.open_text(file, options.encoding), options.skip_rows or 0

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from simstudy.datafiles.columns import level_key
 from simstudy.datafiles.missing import Missing
+from simstudy.datafiles.options import ReadOptions
 from simstudy.datafiles.table import (
     LABEL_NAMES,
     Table,
@@ -25,7 +26,8 @@ _COLUMNS_AT_ONCE = 5000
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 
 
-def read_typed(file: IO[bytes], format: str, missing: Missing) -> Table:
+def read_typed(file: IO[bytes], format: str, options: ReadOptions) -> Table:
+    missing = options.missing
     try:
         frame, saved_index = _READERS[format](file)
     except InputError:
@@ -45,7 +47,10 @@ def read_typed(file: IO[bytes], format: str, missing: Missing) -> Table:
     )
     texts = {
         name: _text(frame[name], missing)
-        for name in frame.select_dtypes(exclude=["floating", *_INTEGERS])
+        for name in (
+            *frame.select_dtypes(exclude=["floating", *_INTEGERS]),
+            *frame.columns[options.text_columns(frame.columns)],
+        )
     }
     numbers = frame.assign(**dict.fromkeys(texts, np.nan)).to_numpy(
         float, copy=bool(missing.numbers)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simstudy.inference.linear_tests import LinearPath, flipped_residuals
+from simstudy.inference.linear_tests import LinearPath
 from simstudy.inference.next_entry import Testing, chance_by_flips
 from simstudy.inference.sign_flips import SignFlips, flip_groups, random_signs, sum_by_group
 from simstudy.inference.slabs import count_variance
@@ -23,7 +23,7 @@ def flip_first_entries(
     """
     rng = np.random.Generator(np.random.SFC64(testing.seed))
     groups = flip_groups(len(Y), testing.clusters, rng)
-    Y = flipped_residuals(path.nuisance, Y, testing.clusters)
+    Y = path.flipped_residuals(path.nuisance, Y, testing.clusters)
     residuals = (Y / knots).astype(np.float32).T  # so that each box ends at 1
     columns = np.ascontiguousarray(path.X.T, np.float32)
     left, drawn = np.zeros((2, len(knots)))

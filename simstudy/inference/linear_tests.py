@@ -12,9 +12,11 @@ from simstudy.inference.next_entry import NOISE, EntryTest, EntryTester, Testing
 from simstudy.inference.sandwich import Clusters
 from simstudy.lasso.compiled import kernel
 from simstudy.lasso.records import ENDED, ENTER, NO_RESIDUAL, SPANNED
+from simstudy.lasso.span import has_rare_column
 from simstudy.lasso.trace import Predictors
 
 _FIRST_DEPTH = 16
+_OUTLYING = 4 * 1.4826  # median absolute deviations: four standard deviations of a normal
 
 
 class LinearPath:
@@ -54,6 +56,22 @@ class LinearPath:
         """A matrix with the Gram matrix of X, and no more rows than X has dimensions."""
         k = self.nuisance.shape[1]
         return np.asarray(np.linalg.qr(np.hstack([self.nuisance, self.X]), mode="r"))[k:, k:]
+
+    @cached_property
+    def rare(self) -> bool:
+        return has_rare_column(self.X)
+
+    def flipped_residuals(
+        self, basis: np.ndarray, Y: np.ndarray, clusters: np.ndarray | None
+    ) -> np.ndarray:
+        """Undo what their fit on an orthonormal basis did to residuals, a column of Y each."""
+        if self.rare:
+            Y = _refitted_without_outliers(basis, Y)
+        if clusters is not None:
+            # Half-way to the residuals of the fit without the cluster: to first order, as below.
+            return (Y + Clusters(clusters).leave_out(basis, Y)) / 2
+        left = 1 - np.einsum("ij,ij->i", basis, basis)
+        return Y * ((left > SPANNED) / np.sqrt(np.maximum(left, SPANNED)))[:, None]
 
     def tests(
         self, y: np.ndarray, sigma: float | None, testing: Testing, steps: float = math.inf
@@ -116,13 +134,19 @@ class LinearPath:
                 return
 
 
-def flipped_residuals(basis: np.ndarray, Y: np.ndarray, clusters: np.ndarray | None) -> np.ndarray:
-    """Undo the shrinking of residuals, a column of Y each, by their fit on an orthonormal basis."""
-    if clusters is not None:
-        # Half-way to the residuals of the fit without the cluster: to first order, as for a row.
-        return (Y + Clusters(clusters).leave_out(basis, Y)) / 2
-    left = 1 - np.einsum("ij,ij->i", basis, basis)
-    return Y * ((left > SPANNED) / np.sqrt(np.maximum(left, SPANNED)))[:, None]
+def _refitted_without_outliers(basis: np.ndarray, Y: np.ndarray) -> np.ndarray:
+    """Residuals with the same scores, from the fit to the rows that are not far out.
+
+    An outlier drags the fit, so all other rows share a shift. Where a rare column's carriers are
+    the outliers, that shift is part of its score, and flipping it away would make p too small.
+    """
+    spread = np.median(np.abs(Y - np.median(Y, axis=0)), axis=0)
+    usual, Y = np.abs(Y) <= _OUTLYING * spread, Y.copy()
+    for at in np.flatnonzero(~usual.all(axis=0) & (2 * usual.sum(axis=0) > len(Y))):
+        rows = usual[:, at]
+        # Directions that those rows hardly show are left as they are.
+        Y[:, at] -= basis @ np.linalg.lstsq(basis[rows], Y[rows, at], rcond=0.1)[0]
+    return Y
 
 
 class _Unexplained:
@@ -131,14 +155,14 @@ class _Unexplained:
     def __init__(self, path: LinearPath, y: np.ndarray) -> None:
         self.X, self.y, self.factor = path.X.copy(), y.copy(), path.factor.copy()
         self.dimension = path.dimension
-        self._basis = path.nuisance
+        self._path, self._basis = path, path.nuisance
 
     def squared_lengths(self) -> np.ndarray:
         return np.einsum("ij,ij->j", self.factor, self.factor)
 
     def contributions(self, columns: np.ndarray, clusters: np.ndarray | None) -> np.ndarray:
         found = self.X.take(columns, axis=1)
-        found *= flipped_residuals(self._basis, self.y[:, None], clusters)
+        found *= self._path.flipped_residuals(self._basis, self.y[:, None], clusters)
         return found
 
     def remove(self, variable: int) -> None:

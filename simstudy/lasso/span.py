@@ -58,3 +58,10 @@ def least_squares(X: np.ndarray, y: np.ndarray) -> tuple[float, int]:
     basis = basis_of(X)
     residual = y - basis @ (y @ basis)
     return float(residual @ residual), basis.shape[1]
+
+
+def has_rare_column(X: np.ndarray) -> bool:
+    """Whether some column varies in at most a tenth of the rows, as a rare indicator does."""
+    usual = np.sort(X[:: 1 + len(X) // 32], axis=0)
+    differing = np.count_nonzero(usual[len(usual) // 2] != X, axis=0)
+    return bool(((differing > 0) & (10 * differing <= len(X))).any())

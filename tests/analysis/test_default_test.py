@@ -188,3 +188,30 @@ def test_a_screen_of_many_outcomes_is_adjusted_and_agrees_with_single_calls(sigm
 def test_options_that_contradict_each_other_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         covariance_test(*clear_signals(), **options)
+
+
+def test_a_bare_categorical_keeps_its_levels():
+    rng, site = np.random.default_rng(0), np.arange(90) % 3
+    X, y = rng.normal(size=(90, 2)), rng.normal(size=90) + 3 * (site == 1)
+    bare, wrapped = pd.Categorical(site), pd.Series(site, dtype="category")
+    assert_frame_equal(*(covariance_test(X, y, covariates=c).table for c in (bare, wrapped)))
+    high = covariance_test(X, pd.cut(y, 2, labels=["low", "high"]))
+    assert "y = high, against low" in " ".join(high.about())
+
+
+def test_the_elastic_net_keeps_copies_of_a_column():
+    X, y = clear_signals(p=4, k=2)
+    X = X.assign(twin=X.x0)
+    table = covariance_test(X, y, ridge=1).table
+    penalty = table.knot[2:4].mean()
+    fit = ElasticNet((penalty + 1) / 100, l1_ratio=penalty / (penalty + 1), tol=1e-12).fit(X, y)
+    assert set(table.variable[:3]) == set(X.columns[fit.coef_ != 0]) == {"x0", "twin", "x1"}
+
+
+def test_the_page_says_when_one_row_ended_the_selection():
+    X, y = clear_signals(p=6, k=2)
+    lone = np.arange(100) == 0
+    assert "evidence for lone rests on too few rows" in repr(
+        covariance_test(X.assign(lone=lone), y + 30 * lone)
+    )
+    assert "too few rows" not in repr(covariance_test(X, y))

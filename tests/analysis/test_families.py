@@ -78,6 +78,8 @@ def test_a_categorical_orders_its_own_values_and_spelling_does_not_matter():
         ("died", False, True, "died"),
         ("censored", 1, 0, "censored"),
         ("censored", "yes", "no", "censored"),
+        ("OS_censored", 1, 0, "OS_censored"),
+        ("uncensored", 0, 1, "uncensored"),
         ("cens", 1, 0, "cens=0"),
         ("group", "b", "a", "group=A"),
     ],
@@ -147,3 +149,21 @@ def test_many_outcomes_of_one_family_equal_single_calls():
 def test_what_cannot_be_tested_is_refused_by_its_cause(y, options, message):
     with pytest.raises(InputError, match=message):
         covariance_test(X, y, **options)
+
+
+@pytest.mark.parametrize("name", ["cens", "alive", "survived", "relapse_free"])
+def test_a_name_that_may_mean_either_must_say_its_event(name):
+    with pytest.raises(InputError, match=f"--event {name}="):
+        covariance_test(X.assign(**{name: DATA["event"]}), DATA["time"], event=name)
+
+
+def test_events_and_clusters_passed_as_values_leave_the_predictors():
+    frame = X.assign(status=DATA["event"], home=DATA.index // 2)
+    result = covariance_test(frame, DATA["time"], event=frame.status, clusters=frame.home)
+    assert result.predictors == list(X)
+
+
+def test_an_outcome_that_its_covariates_separate_is_skipped_by_name():
+    Y = pd.DataFrame({"case": DATA["case"], "split": X["x1"] > 0})
+    result = covariance_test(X, Y, covariates=["x1"])
+    assert list(result.skipped) == ["split"] and np.isnan(result.global_p_value["split"])

@@ -183,3 +183,9 @@ def test_censored_times_need_their_events(command):
         text = command("times.csv", "--response", "time", "--event", event, "--format", "csv")
         assert_prints(text, expected)
     assert "Model: Cox" not in command("times.csv", "--response", "time", "--family", "gaussian")
+
+
+@pytest.mark.parametrize("save", ["to_csv", "to_parquet"])
+def test_long_numeric_labels_stay_apart_as_clusters(frame, command, save):
+    getattr(frame.assign(home=10**17 + np.arange(30) // 2), save)("homes", index=False)
+    assert "in 15 clusters" in command("homes", "--response", "y", "--clusters", "Home")

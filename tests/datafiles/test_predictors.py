@@ -99,9 +99,9 @@ def test_responses_keep_their_missing_values():
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (["yes", "no", None], "assumes a Gaussian"),
-        ([True, False], "assumes a Gaussian"),
-        (pd.to_datetime(["2020-01-01", "2020-01-02"]), "assumes a Gaussian"),
+        (["yes", "no", None], "must be numbers"),
+        ([True, False], "must be numbers"),
+        (pd.to_datetime(["2020-01-01", "2020-01-02"]), "must be numbers"),
         ([1.5, None, "died", 2], "row 2, column 'y': 'died'"),
         ([1.5, -np.inf], "row 1, column 'y': the value is infinite"),
     ],

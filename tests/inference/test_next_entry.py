@@ -245,3 +245,12 @@ def test_p_values_do_not_depend_on_units_depth_or_the_other_law(seed, n, p, step
         if not np.isnan(entry.p_value):
             assert entry.model == other.model
             assert 2.0 ** (1 - n) <= entry.p_value * (1 + 1e-12) and entry.p_value <= 1
+
+
+@pytest.mark.parametrize("carriers", [2, 3])
+def test_the_level_holds_where_a_rare_columns_carriers_are_far_noisier(carriers):
+    rng = np.random.default_rng(0)
+    counts = np.r_[carriers, np.geomspace(4, 50, 12)]
+    X = oracles.unit_columns(rng.random((100, 13)).argsort(axis=0) < counts)
+    Y = rng.normal(size=(100, 400)) * np.sqrt(0.2 + 100 * X[:, :1] ** 2)
+    assert_only_the_default_holds(*first_p_values(X, Y))
