@@ -10,7 +10,9 @@ grid:
   rho: [0, 0.2, 0.4, 0.6, 0.8]
   design: [exchangeable, ar1, block]
 levels: [0.05, 0.00005, 0.00000005]
+columns: [variance, tail]
 precision: {tail: 0.00001}
 figures:
-  - {kind: summary, x: rho, colour: design, panel: p, measures: [variance, tail], where: {level: 0.05}}
+  - {kind: summary, x: rho, colour: design, panel: p, measures: [variance, tail],
+     where: {level: 0.05}}
   - {kind: size, colour: rho, panel: p, where: {design: exchangeable}}

@@ -22,10 +22,7 @@ measures: [power, fdr, model_size, false_steps, any_false_step, nothing_selected
 labels:
   spacing: ForwardStop, spacing
   stepwise: ForwardStop, stepwise
-  fdr: Share of false variables
-  false_steps: Share of false steps
-  any_false_step: Any false step
-  nothing_selected: Nothing selected
+  fdr: False variables
 figures:
   - {name: methods, x: [n, p], measures: [power, fdr, model_size]}
   - name: forward_stop

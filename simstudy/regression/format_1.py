@@ -28,11 +28,19 @@ def mended(experiment: Experiment, series: Series, start: int, records: Records)
         given = np.flatnonzero(records.status & REASON == GIVEN)
         p_values = records.p_value[given]
         if experiment.plugin(series.name) and len(given) and np.isin(p_values, (0, 1)).all():
-            at = start + int(given[0])
-            if simulate(experiment, [series], at, at + 1)[series].p_value[0] == 1 - p_values[0]:
-                # They were True and False, read as p-values.
+            at, was_boolean = start + int(given[0]), _verdicts(experiment)
+            if series not in was_boolean:
+                again = simulate(experiment, [series], at, at + 1)[series].p_value[0]
+                was_boolean[series] = again == 1 - p_values[0]
+            if was_boolean[series]:  # True and False were read as p-values
                 return replace(records, arrays=records.arrays | {"p_value": 1 - records.p_value})
     return records
+
+
+@lru_cache(maxsize=2)
+def _verdicts(experiment: Experiment) -> dict[Series, bool]:
+    """A series may have many files, and one replication decides for them all."""
+    return {}
 
 
 @lru_cache(maxsize=2)

@@ -38,6 +38,12 @@ def test_units_constants_and_copies_do_not_matter(name):
         assert found[key][2] == pytest.approx(plain[key][2] * 10, rel=1e-6)
 
 
+@pytest.mark.parametrize("name", ["forward_stop", "cv_lasso"])
+def test_a_ridge_selects_copies_together(name):
+    (data,) = datasets(1, **SMALL, beta=[20, 0, -15])
+    assert apply(name, untidy(data), ridge=1)["selected"][[0, 9]].all()
+
+
 @pytest.mark.parametrize("options", [{}, {"test": "spacing"}, {"path": "stepwise"}, {"ridge": 1}])
 @pytest.mark.parametrize("name", ["sign_change", "prostate"])
 def test_forward_stop_selects_as_on_users_data(name, options, request):

@@ -61,7 +61,8 @@ def split(
     robust: bool = True,
 ) -> dict[str, Any]:
     """Select by cross-validation on a random half of the rows, and fit on the other."""
-    model, truth = Model(X, y, event, family), np.asarray(truth, float)
+    model = Model(X, y, event, family, keep_copies=ridge > 0)
+    truth = np.asarray(truth, float)
     sample = Sample(model.X, model.y, model.family, model.event, ridge=ridge, robust=robust)
     rows, variables, estimate, p_value, lower, upper = split_once(sample, rng, confidence)
     if model.is_linear:

@@ -15,7 +15,7 @@ from simstudy.lasso.span import DEPENDENT, centre, column_lengths
 
 
 class Model:
-    """`X` holds centred columns of unit length, without constants or later copies.
+    """`X` holds centred columns of unit length, without constants or, by default, later copies.
 
     A Gaussian `y` is centred. Without a `family`, it is cox where there are events, and binomial
     for zeros and ones. `sigma="known"` means a noise variance of 1; anything else, an unknown one.

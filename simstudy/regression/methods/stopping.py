@@ -37,7 +37,7 @@ def stop_by(
     robust: bool = True,
 ) -> dict[str, Any]:
     """The next-entry test selects all that have entered; the spacing test, the active set."""
-    model = Model(X, y, event, family, sigma)
+    model = Model(X, y, event, family, sigma, keep_copies=ridge > 0)
     if test == "spacing":  # it tests re-entries too, so nothing bounds their number
         steps = _up_to_stop(_spacing_steps(model), rule, rate, math.inf)
     else:

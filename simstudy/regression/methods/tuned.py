@@ -26,7 +26,7 @@ def cv_lasso(
     ridge: float = 0,
 ) -> dict[str, Any]:
     """Ten folds, and the penalty with the least error or deviance."""
-    model = Model(X, y, event, family)
+    model = Model(X, y, event, family, keep_copies=ridge > 0)
     folds = cross_validation.assign_folds(model.n, rng)
     if model.is_linear:
         found = cross_validation.cross_validated_lasso(model.X, model.y, folds, ridge=ridge)
