@@ -60,6 +60,7 @@ _HEADINGS = {
     "fwer": "FWER",
     "infinite": "Infinite",
     "failed": "Failed",
+    "false_steps": "False steps",
     "used": "Used",
 }
 _SELF_EVIDENT = ("design", "statistic", "method", "data")  # their values need no key beside them

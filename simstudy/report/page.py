@@ -36,7 +36,7 @@ _PROVENANCE = {
     "seed": "Seed",
     "drawn_with": "Drawn with",
     "sampler_versions": "Sampler versions",
-    "sha256": "Hashes of code and data",
+    "sha256": "Code and data",
 }
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simstudy.core.values import one_of
 from simstudy.measures.moments import MOMENTS
 from simstudy.measures.proportions import FAMILY_LEVEL, familywise
 from simstudy.report.estimates import estimate_of, is_about_power
@@ -9,6 +10,7 @@ from simstudy.report.keys import all_keys, distinct, following, grouped, varying
 from simstudy.report.labels import Labels
 from simstudy.report.sheet import BLANK, Entry, Table
 from simstudy.study.columns import Row
+from simstudy.study.spec.figures import STATISTICS_COLUMNS
 from simstudy.study.spec.study import Study
 from simstudy.text import with_error
 
@@ -61,7 +63,7 @@ def _measures(rows: list[Row], study: Study) -> list[str]:
     usual = ["tail"] if is_about_power(rows, study) else list(MOMENTS)
     if shows_familywise(rows, study):
         usual.append("familywise")
-    chosen = [name.lower().replace("-", "") for name in study.file.columns or usual]
+    chosen = list(map(one_of(STATISTICS_COLUMNS), study.file.columns or usual))
     if any(row["used"] < row["replications"] for row in rows):
         chosen.append("discarded")
     if not study.file.columns and len(distinct(rows, "replications")) > 1:

@@ -105,7 +105,7 @@ def test_a_table_of_power_has_no_moments_unless_it_asks():
     power = {"k0": 1, "signal": [0, 3], "rho": 0}
     run_study(write_study(power, steps=1))
     assert "| signal | Rejection rate |\n" in table("md")
-    run_study(write_study(power, steps=1, columns=["tail", "mean"], labels={"tail": "Power"}))
+    run_study(write_study(power, steps=1, columns=["Tail", "mean"], labels={"tail": "Power"}))
     assert "| signal | Power | Mean |\n" in table("md")
     with pytest.raises(InputError, match="columns must be one of mean"):
         run_study(write_study(columns="bias"))
