@@ -7,14 +7,17 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import commands, effects, families, methods, own_data, studies
+from benchmarks import built_ins, commands, effects, families, methods, own_data, studies
 
 GROUPS = {
     "grid": studies.main_grid,
+    "precision": built_ins.precision,
     "studies": studies.other_studies,
     "fixed": studies.fixed_x,
     "cv": studies.cross_validation,
     "methods": methods.plug_ins,
+    "cv_lasso": built_ins.cv_lasso,
+    "family_study": built_ins.family_study,
     "scaling": studies.scaling,
     "test": own_data.default_test,
     "spacing": own_data.spacing_test,

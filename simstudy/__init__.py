@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from simstudy.api import compare_study, load_draws, plot_study, replay_study, run_study
     from simstudy.report.page import report_study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "RunError",
