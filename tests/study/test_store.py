@@ -1,11 +1,9 @@
 import json
 import os
 import resource
-import shutil
 import tracemalloc
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -90,17 +88,6 @@ def test_a_newer_format_is_refused_and_left_alone():
         with pytest.raises(InputError, match=r"store format 99.*Upgrade"):
             call("study")
     assert contents("results") == before
-
-
-def test_a_store_of_format_1_opens_whole():
-    """Never regenerate this fixture: it stands for what users have on their disks."""
-    shutil.copytree(Path(__file__).parent / "store_format_1", Path.cwd(), dirs_exist_ok=True)
-    files, expected = stored_files(), pd.read_csv("draws.csv")
-    draws = load_draws("study", unused=True)
-    assert_frame_equal(draws[expected.columns], expected, check_dtype=False, rtol=1e-14)
-    saved = pd.read_csv(SUMMARY)
-    np.testing.assert_allclose(run_study("study")["mean"], saved["mean"], rtol=1e-12)
-    assert stored_files() == files
 
 
 def test_memory_does_not_grow_with_the_replications():

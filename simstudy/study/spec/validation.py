@@ -14,7 +14,6 @@ def list_of(parse: Callable[[Any], Any]) -> PlainValidator:
 
 
 Text = Annotated[str, PlainValidator(values.text)]
-KeyName = Annotated[str, PlainValidator(lambda typed: values.text(typed).lower())]
 Count = Annotated[int, PlainValidator(values.count)]
 
 
