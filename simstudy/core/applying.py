@@ -30,6 +30,13 @@ def unknown_name(method: Method, entries: Sequence[str], settings: Mapping[str, 
     """What is wrong, if the method asks for a name that nobody gives."""
     given = [*entries, *settings, *dict(method.options)]
     for name, default in method.plugin.parameters.items():
+        if (
+            name == "x"
+            and "X" in entries
+            and "X" not in method.plugin.parameters
+            and "x" not in entries
+        ):
+            return "it asks for 'x', and the predictors are 'X', with a capital. Rename it."
         if default is REQUIRED and name not in given and name not in SUPPLIED:
             return (
                 f"it asks for {name!r}, which nobody gives.{nearest(name, given)} The data hold "

@@ -61,12 +61,15 @@ class FunctionHasher(pickle.Pickler):
             return ["again", self._seen[id(item)][0]]
         self._seen[id(item)] = len(self._seen), item
         module = item.__name__ if isinstance(item, ModuleType) else str(item.__module__)
-        if is_installed(module):
-            self.packages.add(module.partition(".")[0])
-            made_inside = "<locals>" in getattr(item, "__qualname__", "")
-            held = _closure(item) if made_inside and isinstance(item, FunctionType) else []
-            return [module, getattr(item, "__qualname__", ""), *held]
-        self.own_modules.add(module)
+        # `functools.wraps` changes a function's module and name, but not its globals.
+        home = str(item.__globals__.get("__name__")) if isinstance(item, FunctionType) else module
+        if is_installed(home):
+            self.packages.add(home.partition(".")[0])
+            name = getattr(item, "__qualname__", "")
+            made_to_order = "<locals>" in name or not is_installed(module)
+            held = _closure(item) if made_to_order and isinstance(item, FunctionType) else []
+            return [home, name, *held]
+        self.own_modules.add(home)
         if isinstance(item, ModuleType):
             return [pair for pair in sorted(vars(item).items()) if not pair[0].startswith("__")]
         if isinstance(item, type):

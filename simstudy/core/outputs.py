@@ -91,8 +91,9 @@ def _width(array: np.ndarray) -> int:
 
 def _arrays(columns: dict[str, Any], truths: Any) -> dict[str, np.ndarray]:
     arrays = {name: _column(name, value) for name, value in columns.items() if name != "selected"}
-    has_targets = not columns.keys().isdisjoint((*ABOUT_TARGETS, "selected", "p_value"))
-    truth = _column("truth", truths) if has_targets and truths is not None else None
+    by_target = np.ndim(arrays.get("p_value", 0)) > 1 or not arrays.keys().isdisjoint(ABOUT_TARGETS)
+    needs_truth = "selected" in columns or (by_target and "target" not in columns)
+    truth = _column("truth", truths) if needs_truth and truths is not None else None
     target = arrays.pop("target", truth)
     _check_lengths(arrays, target, "its target" if "target" in columns else "the truth")
     if "p_value" in arrays:
@@ -108,12 +109,10 @@ def _arrays(columns: dict[str, Any], truths: Any) -> dict[str, np.ndarray]:
             # A target is often given for the selected variables alone.
             same = truth.shape == target.shape
             target = np.where(np.isnan(target), truth, target) if same else truth
-        width = None if target is None else _width(target)
+        width = None if target is None else _width(target) or None
         arrays["selected"] = _masks(columns["selected"], width)
-        if target is not None:
-            arrays["relevant"] = (
-                (np.nan_to_num(target) != 0).astype(np.int8).reshape(-1, width or 1)
-            )
+        if target is not None and width:
+            arrays["relevant"] = (np.nan_to_num(target) != 0).astype(np.int8).reshape(-1, width)
     return arrays
 
 
@@ -156,6 +155,8 @@ def _masks(selections: Any, width: int | None) -> np.ndarray:
 
 def _mask(selected: Any, width: int | None) -> np.ndarray:
     """From a Boolean vector, or a list of positions."""
+    if selected is None or (isinstance(selected, float) and np.isnan(selected)):
+        return np.full(width or 1, -1, np.int8)
     listed = list(selected) if isinstance(selected, set | frozenset) else selected
     is_boolean = getattr(listed, "dtype", None) == np.dtype(bool)
     found = np.atleast_1d(listed if is_boolean else _as_numbers("selected", listed))
@@ -176,4 +177,6 @@ def _mask(selected: Any, width: int | None) -> np.ndarray:
         )
     mask = np.zeros(width or int(found.max(initial=0)) + 1, np.int8)
     mask[found.astype(int)] = 1
+    if mask.sum() < len(found):
+        raise Misfit(f"'selected' repeats a position in {selected!r:.60}. A mask must be Boolean.")
     return mask

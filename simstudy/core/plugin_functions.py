@@ -48,7 +48,7 @@ def name_of(function: Callable[..., Any]) -> str:
 def capture(function: Callable[..., Any]) -> FunctionPlugin:
     name, hasher = name_of(function), FunctionHasher()
     try:
-        hasher.dump(function)
+        hasher.dump([name, function])  # its streams go by its name
         pickled = _pickled(function, hasher.own_modules)
     except _UNCOPYABLE as error:
         raise InputError(

@@ -10,7 +10,7 @@ from simstudy.core import streams
 from simstudy.core.applying import apply_methods
 from simstudy.core.datasets import datasets_of
 from simstudy.core.method import Generator, Method, Settings
-from simstudy.core.plugin import ONE_AT_A_TIME, Misfit, Plugin, PluginFailure
+from simstudy.core.plugin import ONE_AT_A_TIME, BuiltIn, Misfit, Plugin, PluginFailure
 from simstudy.core.records import Records
 from simstudy.core.scenario import Scenario, Series
 from simstudy.core.values import Setting
@@ -52,7 +52,11 @@ class Trial(Scenario):
         }
 
     def provenance(self) -> dict[str, dict[str, Any]]:
-        return {"sha256": {plugin.name: plugin.digest for plugin in self.code}}
+        hashes = {item.name: item.digest for item in self.code if not isinstance(item, BuiltIn)}
+        if self.generator.data_hash and not self.generator.calls:
+            hashes[str(dict(self.cell).get("design", "data"))] = self.generator.data_hash
+        versions = {item.name: item.version for item in self.code if isinstance(item, BuiltIn)}
+        return {"versions": {"engine": VERSION} | versions, "sha256": hashes}
 
     def _method(self, series: Series) -> Method:
         return next(method for method in self.methods if method.name == series.name)

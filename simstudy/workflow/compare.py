@@ -29,6 +29,7 @@ def compare_and_publish(
     """A study with a conditional estimator is compared with the plain one too."""
     study, file = results.study, results.study.file
     counts, selection = comparison.parse_counts(typed), study.select(choice)
+    columns = comparison.comparison_columns(study)
     cells = [results.cell(scenario) for scenario in selection.scenarios]
     own = dict(zip(cells, cells, strict=True))
     if file.estimator != "plain":
@@ -65,7 +66,7 @@ def compare_and_publish(
             found = [item for cell in by_cell for item in cell]
             if not (rows := [item.row for item in found]):
                 raise RunError("Every replication failed. `simstudy run` says why.")
-            write_rows(results.folder / "compare.csv", comparison.comparison_columns(study), rows)
+            write_rows(results.folder / "compare.csv", columns, rows)
             write_whole(results.folder / "compare.md", as_markdown(comparison_sheet(rows, study)))
     log.info(f"Wrote {results.folder / 'compare.csv'} and compare.md.")
     if not selection.in_grid:

@@ -29,6 +29,8 @@ def run_and_publish(results: Results, selection: Selection, options: RunOptions)
     """Return the rows of the selected cells. Nothing is published until all of them are done."""
     study, file = results.study, results.study.file
     published = read_published(study)
+    if published:
+        audit_columns(study)  # it may refuse a key, which must come before any work
     cells = [results.cell(scenario) for scenario in selection.scenarios]
     first_count = min(file.replications, file.precision.cap if file.precision else 2**63)
 

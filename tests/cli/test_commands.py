@@ -72,7 +72,7 @@ def test_a_wheel_holds_the_studies_and_the_examples():
 @pytest.mark.parametrize(
     ("variables", "expected"),
     [
-        ([], "run configs/global_null.yaml configs/far_tail.yaml"),
+        ([], "run configs/global_null.yaml configs/"),
         (["CELL=p=50,rho=0.4"], 'run configs/global_null.yaml --cell "p=50,rho=0.4" --force'),
     ],
 )

@@ -106,11 +106,12 @@ def test_workers_on_another_version(cluster):
 
 
 def test_workers_on_another_python(cluster):
-    pretend = (
-        "import distributed.versions as v; real = v.get_system_info; "
-        "v.get_system_info = lambda: real() | {'python': '3.99.0.final.0'}"
+    Path("pretend.py").write_text(
+        "from distributed import versions\n"
+        "real = versions.get_system_info\n"
+        "versions.get_system_info = lambda: real() | {'python': '3.99.0.final.0'}\n"
     )
-    cluster.add_workers(1, "--preload", pretend)
+    cluster.add_workers(1, "--preload", str(Path("pretend.py").resolve()))
     done = simstudy("run", write_study(), "--scheduler", cluster.address, status=1)
     assert "has Python 3.99" in done.stderr
     assert "Traceback" not in done.stderr

@@ -224,6 +224,7 @@ REGRESSION = {"data": None, "grid": {"n": 9, "p": 8, "design": "ar1"}}
     ("method", "keys", "message"),
     [
         ("needy", {}, "mine:needy.*asks for 'sigma', which nobody gives.*data hold x, truth"),
+        ("mean", REGRESSION, "mine:mean.*the predictors are 'X'"),
         ("regress", REGRESSION, "mine:regress.*asks for 'weight'"),
         ({"use": "least_squares"}, REGRESSION, "least_squares.*p below n - 1"),
         ({"use": "least_squares"}, {}, "least_squares.*asks for 'X'"),

@@ -35,6 +35,7 @@ def helper(depth):
 
 def make(shift):
     scaler = Scaler(3.0)
+    @np.errstate(over="ignore")
     def method(x, power=1):
         return {"estimate": scaler(x[:2] @ WEIGHTS) ** power + shift + helper(2) + len(NAMES)}
     return method

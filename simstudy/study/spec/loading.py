@@ -124,7 +124,7 @@ def _of_methods(name: str, path: Path | None, file: StudyFile, plugins: Plugins)
         shared[:] = shared or [registry.Sources(plugins, [])]
         return registry.RegressionGrid(typed, named, asked, shared[0])
 
-    parts = read_grids(file.grid, model_for, (*PERFORMANCE_COLUMNS, "replication"))
+    parts = read_grids(file.grid, model_for, (*PERFORMANCE_COLUMNS, "replication", "draws"))
     changes: dict[str, Any] = {}
     if file.measures:
         spelled = (item.lower() if item.lower() in MEASURES else item for item in file.measures)

@@ -14,7 +14,7 @@ from simstudy.core.scenario import Series, short_hash
 from simstudy.measures.moments import statistic_tallies
 from simstudy.measures.proportions import familywise
 from simstudy.measures.tally import Tally, group_sums
-from simstudy.study.columns import Row
+from simstudy.study.columns import Row, after_keys
 from simstudy.study.spec.published import Published
 from simstudy.study.spec.schema import StudyFile
 from simstudy.study.spec.study import Study
@@ -36,7 +36,7 @@ Law = tuple[Any, np.ndarray, Any]  # our estimate, resampled studies, and errors
 def audit_columns(study: Study) -> list[str]:
     about = [key for key in study.row_keys if key != "measure"]
     values = ["measure", "published", "printed_se", *_FOUND, "replications", "inputs"]
-    return [*study.keys, *about, *values]
+    return after_keys(study.keys, [*about, *values], "audit.csv")
 
 
 def audit(results: Results, published: list[Published], rows: list[Row], saved: Path) -> list[Row]:

@@ -14,7 +14,7 @@ from simstudy.errors import InputError
 from simstudy.measures.medians import tally_for
 from simstudy.measures.moments import statistic_tallies
 from simstudy.measures.tally import Estimate, Sides, Tally, group_sums, whole_estimates
-from simstudy.study.columns import Row
+from simstudy.study.columns import Row, after_keys
 from simstudy.study.spec.schema import StudyFile
 from simstudy.study.spec.study import Study
 from simstudy.study.store.cell_store import CellStore
@@ -38,7 +38,9 @@ def comparison_columns(study: Study) -> list[str]:
     if study.file.estimator != "plain":
         about.append("estimator")
     goals = ["published", "target_se", "needed", "draws"]
-    return [*study.keys, *about, "replications", "repeats", *_FOUND, *goals]
+    return after_keys(
+        study.keys, [*about, "replications", "repeats", *_FOUND, *goals], "compare.csv"
+    )
 
 
 def parse_counts(typed: object) -> list[int]:

@@ -73,9 +73,9 @@ def _columns(
     arrays = {f"{name}_returned" if name in own else name: a for name, a in arrays.items()}
     columns = {"replication": first + kept, "used": used[kept]}
     columns |= {name: array[kept] for name, array in arrays.items()}
-    width = max((array.shape[1] for array in arrays.values() if array.ndim > 1), default=0)
-    if not width:
+    if all(array.ndim == 1 for array in arrays.values()):
         return columns
+    width = max(1, *(array.shape[1] for array in arrays.values() if array.ndim > 1))
     found = {"position": np.tile(np.arange(width), len(kept))}
     for name, column in columns.items():
         if column.ndim == 1:
