@@ -122,9 +122,10 @@ class RegressionGrid(GridModel):
         self._own = {key for plugin in plugins for key in self._own_keys(plugin)}
         self._everywhere = {key for plugin in sources.statistics for key in self._own_keys(plugin)}
         self._everywhere |= {key for key in asked if key.lower() not in KEYS}
-        self._built_in = {key: item for key, item in KEYS.items() if key not in self._own}
+        taken = {key.lower() for key in self._own}
+        self._built_in = {key: item for key, item in KEYS.items() if key not in taken}
         _refuse_contradictions({key: typed[key] for key in self._built_in if key in typed})
-        self._shown = tuple(key for key in LATER_KEYS if key in named and key not in self._own)
+        self._shown = tuple(key for key in LATER_KEYS if key in named and key not in taken)
         self.keys = self._built_in | dict.fromkeys(sorted(self._own | self._everywhere), Key())
         tables_only = designs and all(isinstance(item, PredictorTable) for item in designs)
         self.required = ["design"] if tables_only else ["design", "n", "p"]

@@ -153,8 +153,8 @@ def test_a_default_that_is_typed_changes_no_draws():
     assert first == second
 
 
-def own_keys(X, y, *, scale, beta):
-    return scale + beta, 1 / (2 + (y.std() > 5))
+def own_keys(X, y, *, scale, Beta):
+    return scale + Beta, 0.5
 
 
 def test_a_plug_ins_own_keys_win():
