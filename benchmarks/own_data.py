@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -39,8 +40,8 @@ def default_test(folder: Path) -> Iterator[Ratio | Reading]:
     """How far testing goes varies with y, so each time is the mean over ten problems."""
     for n, p, calls, goal in [(442, 10, _LAR_INF, 3), (120, 200, 1, 1 / 2)]:
         problems = [_problem(n, p) for _ in range(10)]
-        ours = np.mean([per_call(partial(_table, *data), 0.1) for data in problems])
-        theirs = np.mean(
+        ours = fmean([per_call(partial(_table, *data), 0.1) for data in problems])
+        theirs = fmean(
             [per_call(partial(lars_path, *data, method="lasso"), 0.1) for data in problems]
         )
         peer = f"larInf, as {calls} lars_path calls" if calls > 1 else "lars_path"

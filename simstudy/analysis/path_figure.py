@@ -11,7 +11,7 @@ from simstudy import style
 from simstudy.analysis.path_page import STEPS_PAST_THE_STOP
 from simstudy.analysis.paths import Paths
 from simstudy.analysis.responses import Block, only_block
-from simstudy.analysis.selection import Selection
+from simstudy.analysis.selection import StopSelection
 from simstudy.errors import InputError
 from simstudy.lasso.trace import Predictors
 from simstudy.text import listed, p_value_text
@@ -25,7 +25,7 @@ Colours = dict[Hashable, str]
 
 
 def path_figure(
-    table: pd.DataFrame, paths: Paths, selection: Selection, step: int | None, axes: Axes | None
+    table: pd.DataFrame, paths: Paths, selection: StopSelection, step: int | None, axes: Axes | None
 ) -> Figure:
     """Knots are spaced evenly. The selected variables are in colour, and named at their ends."""
     _check(table, paths, step, axes)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from simstudy.analysis.display import Page, number
 from simstudy.analysis.options import PathOptions
-from simstudy.analysis.selection import Selection
+from simstudy.analysis.selection import StopSelection
 from simstudy.analysis.steps_table import NOTES
 from simstudy.text import counted, listed, p_value_text
 
@@ -20,7 +20,7 @@ _ALL_ROWS = "The table, and --format csv, hold them all."
 
 
 def one_outcome(
-    table: pd.DataFrame, options: PathOptions, selection: Selection, rate: float
+    table: pd.DataFrame, options: PathOptions, selection: StopSelection, rate: float
 ) -> Page:
     names = [f"{name} ({_SIGNS[sign]})" for name, sign in selection.signs.items()]
     before = [
@@ -42,7 +42,7 @@ def one_outcome(
     return _steps_page(before, table, options, after)
 
 
-def _cautions(table: pd.DataFrame, selection: Selection) -> list[str]:
+def _cautions(table: pd.DataFrame, selection: StopSelection) -> list[str]:
     """Say when it was not the evidence that ended the selection."""
     later = table[(table["step"] > selection.stop) & (table["action"] == "enter")]
     later = later[~later["note"].isin(["re-entry", "spanned"])]

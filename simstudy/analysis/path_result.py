@@ -14,7 +14,7 @@ from simstudy.analysis.display import Page
 from simstudy.analysis.linear_paths import LinearPaths
 from simstudy.analysis.paths import Paths
 from simstudy.analysis.responses import blocks, only_block
-from simstudy.analysis.selection import Selection, select
+from simstudy.analysis.selection import StopSelection, select
 from simstudy.analysis.steps_table import StepsTable
 from simstudy.errors import InputError
 from simstudy.progress import Progress
@@ -59,7 +59,7 @@ class CovarianceResult:
         self._paths = self._linear or _family_paths(data, chosen)
         self._found = StepsTable(data.outcomes if data.many else None, chosen.test == "spacing")
         self._own_rows: list[tuple[np.ndarray, np.ndarray]] = []
-        self._selections: dict[float, dict[int, Selection]] = {}
+        self._selections: dict[float, dict[int, StopSelection]] = {}
         self.skipped: dict[Hashable, str] = {}
         if data.many:
             self._add_outcomes()
@@ -173,7 +173,7 @@ class CovarianceResult:
             return found[0]
         return {name: found.get(at, []) for at, name in enumerate(self._data.outcomes)}
 
-    def _select(self, alpha: float) -> dict[int, Selection]:
+    def _select(self, alpha: float) -> dict[int, StopSelection]:
         rate = options.proportion("ForwardStop's rate", alpha)
         if rate not in self._selections:
             whole = self

@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     p_value: float
 
 
-class Selection(NamedTuple):
+class StopSelection(NamedTuple):
     entries: list[Entry]  # up to the stop
 
     @property
@@ -40,7 +40,7 @@ class Selection(NamedTuple):
         return signs
 
 
-def select(paths: Paths, found: StepsTable, rate: float) -> dict[int, Selection]:
+def select(paths: Paths, found: StepsTable, rate: float) -> dict[int, StopSelection]:
     """Return the selection of each outcome that was tested, by its position."""
     data, options, selections = paths.data, paths.options, {}
     with Progress("stopping", len(data.outcomes), shown=options.progress and data.many) as bar:
@@ -54,7 +54,7 @@ def select(paths: Paths, found: StepsTable, rate: float) -> dict[int, Selection]
                 entries, again = tee(entries)
                 limit = math.inf if options.test == "spacing" else most  # it tests re-entries too
                 count = forward_stop((entry.p_value for entry in again), rate, limit)
-                selections[outcome] = Selection([next(entries) for _ in range(count)])
+                selections[outcome] = StopSelection([next(entries) for _ in range(count)])
                 bar.advance(1)
     return selections
 

@@ -17,7 +17,7 @@ _LARGEST_LOG_COUNT, _LARGEST_LOG_HAZARD = 40, 600
 _SHIFT_ERROR = 1e-3
 
 
-class Data(NamedTuple):
+class DrawnData(NamedTuple):
     """Replications are on the first axis, which a fixed X lacks."""
 
     X: np.ndarray  # centred columns of unit length
@@ -29,7 +29,7 @@ class Data(NamedTuple):
 
 def draw_data(
     experiment: Experiment, rng: np.random.Generator, count: int, warnings: list[str]
-) -> Data:
+) -> DrawnData:
     cell = experiment.cell
     if cell.x == "random":
         X = draw_predictors(experiment, rng, count, warnings)
@@ -40,7 +40,7 @@ def draw_data(
     direction = coefficients.direction(X)
     eta = np.broadcast_to(coefficients.mean(direction), (count, cell.n))
     truth = coefficients.sizes(direction) * coefficients.dense(cell.p) + 0.0  # never -0.0
-    return Data(X, *_outcome(cell, rng, X, eta), coefficients, truth)
+    return DrawnData(X, *_outcome(cell, rng, X, eta), coefficients, truth)
 
 
 def _outcome(

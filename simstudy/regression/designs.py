@@ -21,7 +21,7 @@ class Tree(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design:
+class RandomDesign:
     label: str
     keys: tuple[str, ...]  # those of `rho` and `blocks` that it reads
     from_normals: Callable[[np.ndarray, Cell], None]  # in place, with the predictors last
@@ -81,10 +81,12 @@ def _mark_carriers(X: np.ndarray, cell: Cell) -> None:
 
 
 DESIGNS = {
-    "exchangeable": Design("Exchangeable", ("rho",), _correlate_blocks, _least_block_rho, _stars),
-    "ar1": Design("AR(1)", ("rho",), _correlate_chain, tree=_chain),
-    "block": Design(
+    "exchangeable": RandomDesign(
+        "Exchangeable", ("rho",), _correlate_blocks, _least_block_rho, _stars
+    ),
+    "ar1": RandomDesign("AR(1)", ("rho",), _correlate_chain, tree=_chain),
+    "block": RandomDesign(
         "Block diagonal", ("rho", "blocks"), _correlate_blocks, _least_block_rho, _stars
     ),
-    BINARY: Design("Binary", (), _mark_carriers),
+    BINARY: RandomDesign("Binary", (), _mark_carriers),
 }

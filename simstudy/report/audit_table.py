@@ -4,7 +4,7 @@ import math
 
 from simstudy.report.keys import all_keys, grouped, varying
 from simstudy.report.labels import Labels, Medium
-from simstudy.report.sheet import Sheet, Table
+from simstudy.report.sheet import Sheet, SheetTable
 from simstudy.study.columns import Row
 from simstudy.study.spec.study import Study
 from simstudy.study.summaries.audit import RESAMPLES
@@ -34,7 +34,7 @@ def audit_sheet(rows: list[Row], study: Study, size: int, medium: Medium = "text
     ]
     if min(row["replications"] for row in rows) < 20 * size:
         notes.append(f"Percentiles near 0 and 100 are rough under {20 * size:,} replications.")
-    table = Table(list(map(labels.key, stub)), columns, sections)
+    table = SheetTable(list(map(labels.key, stub)), columns, sections)
     return Sheet(f"Published values of {study.name}", [table], notes)
 
 

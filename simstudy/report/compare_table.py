@@ -2,7 +2,7 @@
 
 from simstudy.report.keys import compared_keys, grouped, varying
 from simstudy.report.labels import Labels
-from simstudy.report.sheet import Sheet, Table
+from simstudy.report.sheet import Sheet, SheetTable
 from simstudy.study.columns import Row
 from simstudy.study.spec.study import Study
 from simstudy.text import with_error
@@ -24,7 +24,7 @@ def comparison_sheet(rows: list[Row], study: Study) -> Sheet:
     ]
     title = f"{study.name}: estimates by the number of replications"
     stub = ["Measure", "Replications"]
-    return Sheet(title, [Table(stub, [*columns, "Target se", "Needed"], sections)], notes)
+    return Sheet(title, [SheetTable(stub, [*columns, "Target se", "Needed"], sections)], notes)
 
 
 def _cells(row: Row, labels: Labels) -> list[str]:

@@ -26,7 +26,7 @@ _MOST_OWN = 4  # of a method's own numbers in one family
 _PROPORTIONS = {"tail", *(name for name, measure in MEASURES.items() if measure.proportion)}
 
 
-class Estimate(NamedTuple):
+class ShownEstimate(NamedTuple):
     value: float = math.nan
     se: float = math.nan
     used: int = 0
@@ -66,33 +66,33 @@ def side_by_side(rows: Sequence[Row], study: Study) -> list[Row]:
     return found
 
 
-def estimate_of(row: Row, measure: str) -> Estimate:
+def estimate_of(row: Row, measure: str) -> ShownEstimate:
     """From a statistic's row, or from one of `side_by_side`; blank if the method lacks it."""
     count = row["replications"]
     if measure in row.get("measures", ()):
         return own_estimate(row["measures"][measure])
     if measure == ("failed" if "measures" in row else "discarded"):
         share = row["failed"] / count if measure == "failed" else 1 - row["used"] / count
-        return Estimate(share, math.sqrt(share * (1 - share) / count), count, True)
+        return ShownEstimate(share, math.sqrt(share * (1 - share) / count), count, True)
     if "measures" in row:
-        return Estimate()
-    return Estimate(row[measure], row[f"{measure}_se"], row["used"], measure in _PROPORTIONS)
+        return ShownEstimate()
+    return ShownEstimate(row[measure], row[f"{measure}_se"], row["used"], measure in _PROPORTIONS)
 
 
-def own_estimate(row: Row) -> Estimate:
+def own_estimate(row: Row) -> ShownEstimate:
     """From a row of performance.csv."""
     is_proportion = row["measure"] in _PROPORTIONS and row["measure"] in MEASURES
-    return Estimate(row["estimate"], row["se"], row["used"], is_proportion)
+    return ShownEstimate(row["estimate"], row["se"], row["used"], is_proportion)
 
 
-def difference_of(row: Row, measure: str) -> Estimate:
+def difference_of(row: Row, measure: str) -> ShownEstimate:
     own = row["measures"].get(measure)
-    return own_difference(own) if own else Estimate()
+    return own_difference(own) if own else ShownEstimate()
 
 
-def own_difference(row: Row) -> Estimate:
+def own_difference(row: Row) -> ShownEstimate:
     """Two methods that agree differ by rounding alone, and that is shown as 0."""
-    found = Estimate(row["difference"], row["difference_se"], row["used"])
+    found = ShownEstimate(row["difference"], row["difference_se"], row["used"])
     noise = _ROUNDING * math.hypot(row["estimate"], row["se"])
     if found.se < noise < math.inf:
         return found._replace(value=0 if abs(found.value) < noise else found.value, se=0)

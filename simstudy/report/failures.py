@@ -3,7 +3,7 @@
 from simstudy.report.keys import all_keys, grouped, varying
 from simstudy.report.labels import Labels
 from simstudy.report.saved import has_draws
-from simstudy.report.sheet import Sheet, Table
+from simstudy.report.sheet import Sheet, SheetTable
 from simstudy.study.columns import Row
 from simstudy.study.summaries.results import Results
 
@@ -25,7 +25,7 @@ def failures_sheet(results: Results, rows: list[Row], labels: Labels) -> Sheet:
         + [f"{row[name]:,}" for name in (*kinds, "replications")]
         for row in shown
     ]
-    table = Table(
+    table = SheetTable(
         [*map(labels.key, stub), "First message"],
         [*(_KINDS[kind] for kind in kinds), "Replications"],
         {"": [[(text, "") for text in line] for line in lines]},

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from simstudy.report.sheet import BLANK, Entry, Sheet, Table, lines_of
+from simstudy.report.sheet import BLANK, Entry, Sheet, SheetTable, lines_of
 from simstudy.text import for_latex, one_line
 
 _MOST_LINES = 46  # a longer table goes on in another tabular, so that a page can end between
@@ -36,11 +36,11 @@ def _line(cells: list[str]) -> str:
     return " & ".join(map(for_latex, cells)) + r" \\"
 
 
-def _across(table: Table, text: str, face: str) -> str:
+def _across(table: SheetTable, text: str, face: str) -> str:
     return rf"\multicolumn{{{len(table.header)}}}{{l}}{{\{face}{{{for_latex(text)}}}}} \\"
 
 
-def _head(table: Table) -> list[str]:
+def _head(table: SheetTable) -> list[str]:
     first, size = len(table.stub), len(table.measures)
     lines = [rf"\begin{{tabular}}{{{'l' * first}{'r' * size * len(table.groups)}}}"]
     if table.heading:
@@ -54,7 +54,7 @@ def _head(table: Table) -> list[str]:
     return [*lines, _line(table.header)]
 
 
-def _bodies(table: Table) -> Iterator[list[str]]:
+def _bodies(table: SheetTable) -> Iterator[list[str]]:
     """The lines of each tabular. A section is split only if it is too long for one of its own."""
     lay_out = _beside if _has_room_beside(table) else lines_of
     body: list[str] = []
@@ -76,7 +76,7 @@ def _beside(row: list[Entry]) -> list[list[str]]:
     return [[f"{value} ({error})" if error else value for value, error in row]]
 
 
-def _has_room_beside(table: Table) -> bool:
+def _has_room_beside(table: SheetTable) -> bool:
     """For each error to stand beside its value, and not beneath it."""
     lines = [_beside(row)[0] for rows in table.sections.values() for row in rows]
     widths = [max(map(len, column)) + 2 for column in zip(table.header, *lines, strict=True)]

@@ -27,7 +27,7 @@ CAPTION_POINTS = 7
 Legend = dict[str, Any]  # handles by name
 
 
-class Curve(NamedTuple):
+class Trend(NamedTuple):
     name: str
     offset: float  # from the middle one, in steps of 1
     look: dict[str, Any]
@@ -63,13 +63,13 @@ class Plan:
         return [(folded(self.name(self.panel, rows), 32), rows) for rows in parts]
 
     @cached_property
-    def colours(self) -> dict[tuple, Curve]:
+    def colours(self) -> dict[tuple, Trend]:
         groups = grouped(self.rows, self.colour)
         order = list(groups)
         if self.colour == ["method"] and len(self.study.methods) <= len(style.COLOURS):
             order = [(method.name,) for method in self.study.methods]  # alike in every figure
         return {
-            value: Curve(
+            value: Trend(
                 self.name(self.colour, rows),
                 i - (len(groups) - 1) / 2,
                 style.look(order.index(value), len(order)),
@@ -78,7 +78,7 @@ class Plan:
             for i, (value, rows) in enumerate(groups.items())
         }
 
-    def curves(self, rows: list[Row]) -> list[Curve]:
+    def curves(self, rows: list[Row]) -> list[Trend]:
         """Those in a panel; each looks alike in every panel."""
         here = grouped(rows, self.colour)
         return [own._replace(rows=here[key]) for key, own in self.colours.items() if key in here]

@@ -8,7 +8,7 @@ from simstudy.errors import nearest
 from simstudy.report.estimates import by_family, own_difference, own_estimate
 from simstudy.report.keys import distinct, grouped, varying
 from simstudy.report.labels import Labels
-from simstudy.report.sheet import BLANK, Entry, Table
+from simstudy.report.sheet import BLANK, Entry, SheetTable
 from simstudy.study.columns import Row
 from simstudy.study.spec.study import Study
 
@@ -25,7 +25,7 @@ _MEANINGS = {
 }
 
 
-def performance_tables(rows: list[Row], labels: Labels) -> tuple[list[Table], list[str]]:
+def performance_tables(rows: list[Row], labels: Labels) -> tuple[list[SheetTable], list[str]]:
     """The tables, and the notes that are particular to them."""
     study, columns = labels.study, _columns(rows, labels.study)
     parts, counts = _side_by_side(columns), _counts(rows)
@@ -114,7 +114,7 @@ def _table(
     entry: Callable[[Row], Entry],
     labels: Labels,
     counts: dict[str, Callable[[list[Row]], int]],
-) -> Table:
+) -> SheetTable:
     keys = varying(rows, labels.study.keys)
     above = keys if len(keys) > _MOST_STUB_KEYS else []
     stub = [*(key for key in keys if key not in above), "method"]
@@ -129,7 +129,9 @@ def _table(
         sections.setdefault(labels.describe(own, above), []).append(line)
     several = len(distinct(rows, "level")) > 1
     headings = [labels.heading(measure, level if several else None) for measure, level in columns]
-    return Table(list(map(labels.key, stub)), [*headings, *map(labels.heading, counts)], sections)
+    return SheetTable(
+        list(map(labels.key, stub)), [*headings, *map(labels.heading, counts)], sections
+    )
 
 
 def _notes(rows: list[Row], labels: Labels, shown: set[str], is_paired: bool) -> list[str]:

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from scipy import special
 
 from simstudy import style
-from simstudy.report.panels import CAPTION_POINTS, REFERENCE, Curve, Legend, Plan
+from simstudy.report.panels import CAPTION_POINTS, REFERENCE, Legend, Plan, Trend
 from simstudy.report.references import Law, limit_law
 from simstudy.study.columns import Row
 
@@ -28,7 +28,7 @@ _OUTLINE: Any = {"linewidth": 0.7, "linestyle": ":"}
 class _Quantiles(NamedTuple):
     """A fixed number of order statistics, dense in the upper tail, however many draws there are."""
 
-    curve: Curve
+    curve: Trend
     law: Law
     draws: int
     ranks: np.ndarray  # from the largest
@@ -71,7 +71,7 @@ def qq_figure(plan: Plan) -> style.Figure:
     return figure
 
 
-def _quantiles(plan: Plan, curve: Curve) -> _Quantiles:
+def _quantiles(plan: Plan, curve: Trend) -> _Quantiles:
     (row,) = curve.rows
     law = limit_law(plan.results, row)
     values = _sorted_values(plan, row, law)

@@ -9,7 +9,7 @@ BLANK = ("", "")
 
 
 @dataclass
-class Table:
+class SheetTable:
     """Each row has the `stub` columns, and then the `measures` for each of the `groups`."""
 
     stub: list[str]
@@ -28,7 +28,7 @@ class Sheet:
     """Tables that share a title and notes."""
 
     title: str
-    tables: list[Table]
+    tables: list[SheetTable]
     notes: list[str]
 
 
@@ -43,7 +43,7 @@ def as_text(sheet: Sheet) -> str:
     return "\n\n".join([*parts, "\n".join(map(one_line, sheet.notes))]).rstrip() + "\n"
 
 
-def _text_table(table: Table) -> str:
+def _text_table(table: SheetTable) -> str:
     body = {
         title: [list(map(one_line, line)) for row in rows for line in lines_of(row)]
         for title, rows in table.sections.items()
@@ -78,7 +78,7 @@ def as_markdown(sheet: Sheet) -> str:
     return "\n\n".join([*parts, *map(for_markdown, sheet.notes)]) + "\n"
 
 
-def _markdown_table(table: Table, rows: list[list[Entry]]) -> str:
+def _markdown_table(table: SheetTable, rows: list[list[Entry]]) -> str:
     def line(cells: list[str]) -> str:
         return f"| {' | '.join(map(for_markdown, cells))} |"
 

@@ -10,7 +10,7 @@ from simstudy import style
 from simstudy.measures.proportions import FAMILY_LEVEL, familywise, wilson
 from simstudy.report.estimates import estimate_of
 from simstudy.report.keys import distinct
-from simstudy.report.panels import REFERENCE, Curve, Plan, nudge
+from simstudy.report.panels import REFERENCE, Plan, Trend, nudge
 from simstudy.report.summary_table import shows_familywise
 from simstudy.study.columns import Row
 
@@ -59,7 +59,7 @@ def _views(size: np.ndarray, level: np.ndarray) -> list[np.ndarray]:
     return [size / level, np.where(level <= FAMILY_LEVEL, familywise(size, level), np.nan)]
 
 
-def _draw_curve(column: np.ndarray, curve: Curve, measure: str) -> Any:
+def _draw_curve(column: np.ndarray, curve: Trend, measure: str) -> Any:
     level = np.array([row["level"] for row in curve.rows])
     found = [estimate_of(row, measure) for row in curve.rows]
     views = _views(np.array([(item.value, *item.interval()) for item in found]).T, level)

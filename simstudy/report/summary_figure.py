@@ -10,9 +10,9 @@ from matplotlib.lines import Line2D
 from simstudy import style
 from simstudy.core.outputs import Z95
 from simstudy.report.axis import NumberAxis, WordAxis, axis_for
-from simstudy.report.estimates import Estimate, difference_of, estimate_of, has_signal
+from simstudy.report.estimates import ShownEstimate, difference_of, estimate_of, has_signal
 from simstudy.report.keys import distinct
-from simstudy.report.panels import REFERENCE, Curve, Legend, Plan, nudge
+from simstudy.report.panels import REFERENCE, Legend, Plan, Trend, nudge
 from simstudy.report.references import reference
 from simstudy.study.columns import Row
 
@@ -120,7 +120,7 @@ class _Drawing:
         return max(values) > _LOG_RATIO * min(values) > 0
 
     def _points(
-        self, axes: Axes, at: Any, value: Any, errors: Any, curve: Curve, **more: Any
+        self, axes: Axes, at: Any, value: Any, errors: Any, curve: Trend, **more: Any
     ) -> Any:
         if self._axis.turned:
             drawn = axes.errorbar(value, at, xerr=errors, **more, **curve.look)
@@ -129,7 +129,7 @@ class _Drawing:
         self._nudge(axes, drawn.get_children(), curve)
         return drawn
 
-    def _nudge(self, axes: Axes, artists: list[Any], curve: Curve) -> None:
+    def _nudge(self, axes: Axes, artists: list[Any], curve: Trend) -> None:
         shift = curve.offset * self._step
         nudge(axes, artists, *((0, -shift) if self._axis.turned else (shift, 0)))
 
@@ -141,7 +141,7 @@ class _Drawing:
         found.sort(key=lambda pair: pair[0])
         return np.array([at for at, _ in found], float), [row for _, row in found]
 
-    def _curve(self, axes: Axes, curve: Curve, measure: str) -> None:
+    def _curve(self, axes: Axes, curve: Trend, measure: str) -> None:
         for row in curve.rows:
             if is_size := self._is_true_size(row, measure):
                 self._guides["True size"] = Line2D([], [], linestyle=":", color=style.GREY)
@@ -165,7 +165,7 @@ class _Drawing:
         is_first = measure == "tail" and row.get("step") == 1
         return is_first and self._axis.is_strength and not has_signal(row)
 
-    def _throughout(self, axes: Axes, found: Estimate, curve: Curve) -> None:
+    def _throughout(self, axes: Axes, found: ShownEstimate, curve: Trend) -> None:
         if math.isfinite(found.value):
             colour = curve.look["color"]
             line = axes.axhline(found.value, color=colour, linestyle=":", linewidth=0.9)
@@ -173,7 +173,7 @@ class _Drawing:
             if np.isfinite(found.interval()).all():
                 axes.axhspan(*found.interval(), color=colour, alpha=0.1, linewidth=0)
 
-    def _infinite(self, axes: Axes, at: np.ndarray, value: np.ndarray, curve: Curve) -> None:
+    def _infinite(self, axes: Axes, at: np.ndarray, value: np.ndarray, curve: Trend) -> None:
         """At the edge of the panel, since a gap would read as a missing result."""
         if not (beyond := np.isinf(value)).any():
             return
@@ -189,7 +189,7 @@ class _Drawing:
         self._nudge(axes, marks, curve)
         self._guides["Infinite"] = Line2D([], [], color=style.GREY, **look)
 
-    def _published(self, axes: Axes, curve: Curve, measure: str) -> None:
+    def _published(self, axes: Axes, curve: Trend, measure: str) -> None:
         source = self._plan.study.file.published
         at, rows = self._placed([row for row in curve.rows if measure in row["published"]])
         if source and rows and not self._is_difference:
@@ -217,9 +217,9 @@ class _Drawing:
             return "", math.nan
         return reference(self._plan.results, row, measure)
 
-    def _reference(self, axes: Axes, curves: list[Curve], measure: str) -> None:
+    def _reference(self, axes: Axes, curves: list[Trend], measure: str) -> None:
         """A line for each value; in a curve's colour if it is one of several, and that curve's."""
-        owners: dict[float, list[Curve]] = {}
+        owners: dict[float, list[Trend]] = {}
         for curve in curves:
             found = {id(row): self._reference_of(row, measure) for row in curve.rows}
             known = [pair for pair in found.values() if math.isfinite(pair[1])]

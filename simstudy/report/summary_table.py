@@ -8,7 +8,7 @@ from simstudy.measures.proportions import FAMILY_LEVEL, familywise
 from simstudy.report.estimates import estimate_of, is_about_power
 from simstudy.report.keys import all_keys, distinct, following, grouped, varying
 from simstudy.report.labels import Labels
-from simstudy.report.sheet import BLANK, Entry, Table
+from simstudy.report.sheet import BLANK, Entry, SheetTable
 from simstudy.study.columns import Row
 from simstudy.study.spec.figures import STATISTICS_COLUMNS
 from simstudy.study.spec.study import Study
@@ -17,7 +17,7 @@ from simstudy.text import with_error
 _MOST_GROUPS = 4
 
 
-def summary_tables(rows: list[Row], labels: Labels) -> tuple[list[Table], list[str]]:
+def summary_tables(rows: list[Row], labels: Labels) -> tuple[list[SheetTable], list[str]]:
     """The tables, and the notes that are particular to them."""
     study = labels.study
     measures = _measures(rows, study)
@@ -45,7 +45,7 @@ def summary_tables(rows: list[Row], labels: Labels) -> tuple[list[Table], list[s
         laid_out[labels.describe(section, sections)] = lines
     names = [labels.setting(across[0], group[0]) if across else "" for group in groups]
     headings = [_heading(name, rows, labels) for name in measures]
-    table = Table(list(map(labels.key, stub)), headings, laid_out, names)
+    table = SheetTable(list(map(labels.key, stub)), headings, laid_out, names)
     return [table], [labels.setting_note(rows, but=sections), *_notes(rows, labels, measures)]
 
 

@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn.linear_model import lars_path
 
 import simstudy
-from simstudy.analysis.selection import Entry, Selection
+from simstudy.analysis.selection import Entry, StopSelection
 from simstudy.inference.stopping import forward_stop
 from tests import oracles
 
@@ -148,7 +148,7 @@ def test_the_users_data_are_not_changed_and_later_edits_change_no_result():
 def test_forward_stop_on_worked_examples(steps, selected):
     entries = [Entry(0, name, int(p is not None), p or np.nan) for name, p in steps]
     stop = forward_stop([entry.p_value for entry in entries], 0.1)
-    assert list(Selection(entries[:stop]).signs) == selected
+    assert list(StopSelection(entries[:stop]).signs) == selected
 
 
 def test_forward_stop_finds_strong_predictors():

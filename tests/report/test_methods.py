@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from simstudy import InputError, compare_study, plot_study, run_study
-from simstudy.report.estimates import Estimate
+from simstudy.report.estimates import ShownEstimate
 from simstudy.report.status_table import status_text
 from simstudy.study.spec.loading import load_study
 from simstudy.study.summaries.results import Results
@@ -126,5 +126,5 @@ def test_compare_the_audit_and_status_name_methods_and_measures():
 
 
 def test_a_precise_proportion_has_the_interval_of_its_error_and_not_of_its_count():
-    low, high = Estimate(5e-8, 1e-10, 1000, is_proportion=True).interval()
+    low, high = ShownEstimate(5e-8, 1e-10, 1000, is_proportion=True).interval()
     assert (high - low) / 2 == pytest.approx(1.96e-10, rel=1e-3)
