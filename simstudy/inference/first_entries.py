@@ -7,9 +7,9 @@ from simstudy.inference.next_entry import Testing, chance_by_flips
 from simstudy.inference.sign_flips import SignFlips, flip_groups, random_signs, sum_by_group
 from simstudy.inference.slabs import count_variance
 
-_BATCHES = (32, 32, 64, 128, 256, 256, 512, 1024, 1024)
-_TILTED_UNDER = 0.03  # smaller p-values are found sooner one outcome at a time
-_PLAINLY_LARGE = 0.1
+_BATCHES = (32, 32, 64, 128, 256, 256, 512, *[1024] * 9)
+_TILTED_UNDER = 0.012  # smaller p-values are found sooner one outcome at a time
+_PLAINLY_LARGE = 0.05
 _STACK_NUMBERS = 2_000_000
 
 

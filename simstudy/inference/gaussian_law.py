@@ -76,7 +76,7 @@ def _quantiles() -> np.ndarray:
 
 
 def _normals(count: int, rows: int, rng: np.random.Generator) -> np.ndarray:
-    """Normals to 16 bits, at a fifth of the price. Far tails come from `draw_in`, not from these."""
+    """Normals to 16 bits, at a fifth of the price. The far tails do not come from these."""
     values = np.empty(count * rows, np.float32)
     _look_up(_quantiles(), rng.bit_generator.random_raw(-(-len(values) // 4)).view("u2"), values)
     return values.reshape(count, rows)

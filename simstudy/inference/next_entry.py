@@ -104,7 +104,7 @@ def chance_by_flips(
     rng: np.random.Generator,
     error: float,
 ) -> Chance | None:
-    """`chance_of_leaving` under random signs, which is never less than that of the observed ones."""
+    """`chance_of_leaving` under random signs, but never under that of the observed ones."""
     found = chance_of_leaving(SignFlips(contributions), inner, outer, rng, error)
     least = (1 - len(contributions)) * math.log(2)
     return found and found._replace(log_p=max(found.log_p, least))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from simstudy.inference.slabs import Slabs
-from simstudy.lasso.compiled import inlined, kernel
+from simstudy.lasso.compiled import kernel
 
 _GROUPS = 2000  # taller data are flipped in this many random groups, once twice as tall
 _NEWTON_STEPS = 30
@@ -83,8 +83,10 @@ class SignFlips:
         signs, weights = self._tilted(chosen, rng), 1 / self._share[chosen]
         if len(narrow := np.flatnonzero(self._span[chosen] < _NARROW)):
             starts, ends = signs[narrow], self._tilted(chosen[narrow], rng)
-            shares = rng.random(len(narrow))
-            _walk(starts, ends, self._columns[column[narrow]], near[narrow], far[narrow], shares)
+            shares, columns = rng.random(len(narrow)), self._columns[column[narrow]]
+            below = near[narrow] - np.einsum("ij,ij->i", starts, columns)
+            places = np.empty(self.rows, np.int64)
+            _walk(starts, ends, columns, below, (far - near)[narrow], shares, places)
             signs[narrow] = starts
             weights[narrow] *= shares
         scores = signs @ self._columns.T
@@ -133,36 +135,24 @@ def _walk(
     starts: np.ndarray,
     ends: np.ndarray,
     columns: np.ndarray,
-    near: np.ndarray,
-    far: np.ndarray,
+    below: np.ndarray,
+    widths: np.ndarray,
     shares: np.ndarray,
+    hits: np.ndarray,
 ) -> None:
     """Turn each start into its end, a row at a time, and halt at a random place in the slab.
 
     Every place on the way is a draw from the same law, so a narrow slab gets many tries for the
-    price of two. `shares` come in uniform, and go out as the share of places in the slab.
+    price of two. Each start's score is `below` its slab. `shares` come in uniform, and go out as
+    the share of places in the slab.
     """
     for draw in range(len(starts)):
         start, end, column = starts[draw], ends[draw], columns[draw]
-        hits, _ = _visit(start, end, column, near[draw], far[draw], len(start))
-        if hits:
-            _, halt = _visit(start, end, column, near[draw], far[draw], int(shares[draw] * hits))
-            for i in range(halt):
-                start[i] = end[i]
-        shares[draw] = hits / len(start)
-
-
-@inlined
-def _visit(
-    start: np.ndarray, end: np.ndarray, column: np.ndarray, near: float, far: float, skip: int
-) -> tuple[int, int]:
-    """Return the hits and the rows changed, up to the hit that follows `skip` others."""
-    score, hits = 0.0, 0
-    for i in range(len(start)):
-        score += start[i] * column[i]
-    for i in range(len(start)):
-        hits += (score >= near) & (score <= far)
-        if hits > skip:
-            return hits, i
-        score += (end[i] - start[i]) * column[i]
-    return hits, len(start)
+        depth, width, count = -below[draw], widths[draw], 0
+        for i in range(len(start)):
+            hits[count] = i
+            count += (depth >= 0) & (depth <= width)
+            depth += (end[i] - start[i]) * column[i]
+        for i in range(hits[int(shares[draw] * count)] if count else 0):
+            start[i] = end[i]
+        shares[draw] = count / len(start)

@@ -72,7 +72,7 @@ def chance_of_leaving(
         return plain
     side, column = narrower.nonzero()
     slabs = Slabs(column, 1 - 2 * side, inner[narrower], outer[narrower])
-    union = sampler.sample_slabs(slabs)
+    union = sampler.sample_slabs(slabs, count_variance(drawn, inside))
     log_p = min(0.0, union.log_p - math.log(inside / drawn))
     error = math.sqrt(union.relative_error**2 + count_variance(drawn, inside))
     # Where most draws in the slabs fall outside the outer box, the count can be the better.
@@ -112,7 +112,7 @@ class _Sampler:
         """How many more to draw, if `shortfall` times as many seem to be needed in all."""
         if shortfall <= 1:
             return 0
-        wanted = max(64, int(drawn * min(1.1 * shortfall - 1, 3)))
+        wanted = max(64, int(drawn * min(1.03 * shortfall - 1, 3)))
         return min(wanted, self._most - drawn, self._widest)
 
     def count_plainly(self) -> tuple[int, int, int]:
@@ -134,8 +134,8 @@ class _Sampler:
             batch = self._next_batch(drawn, max(shortfall, (_FEWEST_INSIDE + 1) / (inside + 1)))
         return drawn, inside, left
 
-    def sample_slabs(self, slabs: Slabs) -> Chance:
-        """Return the chance of being in some slab, and in the outer box."""
+    def sample_slabs(self, slabs: Slabs, spent: float) -> Chance:
+        """Return the chance of some slab and the outer box. Of the variance, `spent` is gone."""
         log_weights = self._law.aim(slabs)
         largest = log_weights.max()
         if largest == -math.inf:
@@ -143,6 +143,7 @@ class _Sampler:
         running = np.exp(log_weights - largest).cumsum()
         log_total = largest + math.log(running[-1])
         drawn, hit, total, squares, variance = 0, 0, 0.0, 0.0, math.inf
+        allowed = max(self._target - spent, self._target / 2) * (16 if log_total < _FAR_TAIL else 1)
         batch = min(2 * _FIRST_BATCH, self._widest)
         while batch:
             places = (np.arange(batch) + self._rng.random()) * (running[-1] / batch)
@@ -157,7 +158,6 @@ class _Sampler:
             if hit >= _FEWEST_HITS:
                 # One draw's worth more stands for overlaps that are too rare to have been seen.
                 variance = squares / total**2 - 1 / drawn + 1 / drawn**2
-            allowed = 16 * self._target if log_total < _FAR_TAIL else 0.8 * self._target
             batch = self._next_batch(drawn, variance / allowed)
         if hit < _FEWEST_HITS:
             return Chance(log_total, math.nan)

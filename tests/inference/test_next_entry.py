@@ -225,7 +225,7 @@ def test_many_outcomes_at_once_agree_with_one_at_a_time(clusters):
     together = flip_first_entries(LinearPath(X), Y, np.abs(X.T @ Y).max(axis=0), p_model, testing)
     for entry, (log_p, error) in zip(alone, together.T, strict=True):
         assert_close(entry.flips, np.exp(log_p), np.exp(log_p) * error)
-        assert error < 0.12 or log_p > np.log(0.1)
+        assert error < 0.12 or np.exp(log_p) * (1 - 2.5 * error) > 0.05
 
 
 def test_a_tie_is_not_taken_for_evidence():
