@@ -19,6 +19,10 @@ from simstudy.text import counted, listed, p_value_text
 if TYPE_CHECKING:
     from simstudy.style import Figure
 
+UNSEEN_NOISE = (
+    "the estimate rests on one row or cluster that is fitted exactly, so no residual shows how "
+    "noisy it is"
+)
 _MOST_OUTCOMES_SHOWN = 20
 _COLUMNS = pd.Index(
     [
@@ -165,5 +169,6 @@ class InferenceResult(Effects):
         if self._data.many:
             after.append("Neither is corrected for the number of outcomes.")
         if (np.isinf(table["lower"]) & np.isinf(table["upper"])).any():
-            after.append("An endless interval: a tie decided the selection, so it has no limits.")
+            unseen = f", or {UNSEEN_NOISE}" if self.robust else ""
+            after.append(f"An endless interval: a tie decided the selection{unseen}.")
         return Page(self.about(), columns, after)

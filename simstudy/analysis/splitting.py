@@ -10,7 +10,7 @@ from simstudy.analysis.data import Data
 from simstudy.analysis.display import Page, number
 from simstudy.analysis.frames import take_labels
 from simstudy.analysis.inference import cluster_codes
-from simstudy.analysis.model_result import Effects
+from simstudy.analysis.model_result import UNSEEN_NOISE, Effects
 from simstudy.analysis.responses import only_block
 from simstudy.errors import InputError
 from simstudy.inference.splitting import RepeatedSplits, Sample, repeat_splits
@@ -95,9 +95,23 @@ def split_inference(
             ridge,
             bool(robust),
         )
+        _check_covariates(sample)
         rng = np.random.default_rng(seed)
         found = repeat_splits(sample, splits, rng, confidence, lambda: bar.advance(1))
     return SplitResult(data, found, splits, seed, confidence)
+
+
+def _check_covariates(sample: Sample) -> None:
+    if sample.family == "gaussian" or sample.covariates is None:
+        return
+    from simstudy.inference.family_fit import fit_family
+    from simstudy.lasso.likelihood_path import ENDINGS
+
+    X, y, family, event, covariates = sample[:5]
+    if not fit_family(
+        X[:, :0], y, family, event=event, covariates=covariates, intercept=sample.intercept
+    ).exists:
+        raise InputError(ENDINGS["no_null_fit"])
 
 
 class SplitResult(Effects):
@@ -182,12 +196,15 @@ class SplitResult(Effects):
             after.insert(0, f"Shown: {shown}; the others have p_value 1.")
         if np.isnan(self._found.first.estimate).any():
             after.append(
-                "Some of those have no estimate, as the held-out rows do not determine it."
+                "Some of those have no estimate: on the held-out rows they equal other columns, or "
+                "predict some outcomes perfectly. The latter are still tested."
             )
+        if np.isinf(self._found.first.upper).any():
+            after.append(f"An interval without limits: {UNSEEN_NOISE}.")
         if self._found.unfitted:
             after.append(
-                f"In {counted(self._found.unfitted, 'split')} the held-out half was separated or "
-                "fitted exactly, and every p-value counts as 1."
+                f"In {counted(self._found.unfitted, 'split')} the held-out half could test no "
+                "variable, as when it is fitted exactly, and every p-value counts as 1."
             )
         lead = f"Variables with p_value at most {_LEVEL}: {listed(self.selected(), 50) or 'none'}."
         return Page([lead, *self.about()], columns, after)

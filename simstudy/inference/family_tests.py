@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simstudy.inference.family_scores import Unexplained
 from simstudy.inference.gaussian_law import GaussianLaw
-from simstudy.inference.jackknife import baseline_inflation, cluster_numbers, leave_out_steps
 from simstudy.inference.next_entry import NOISE, EntryTest, EntryTester, Testing
-from simstudy.lasso.likelihood import COX, POISSON, Likelihood, information_root, score_residuals
 from simstudy.lasso.likelihood_path import ENDINGS, LikelihoodPath
-from simstudy.lasso.newton import Maximum, maximise
-from simstudy.lasso.records import ENTER, SPANNED, STEP
+from simstudy.lasso.newton import approach_limit, maximise_or_limit
+from simstudy.lasso.records import ENTER, STEP
 
-SEPARATION = "separation"  # the note of an entry after those that leave no finite fit
+SEPARATION = "separation"  # the note of an entry after those that separate the outcome completely
 
 
 class FamilyTrace(NamedTuple):
@@ -97,89 +96,36 @@ class FamilyPath:
     ) -> Iterator[EntryTest]:
         """Test each first entry in turn, for `steps` steps or until the path is deep in the noise.
 
-        They also end at a `SEPARATION` note: no larger model has a finite fit either.
-        Nothing is computed before it is asked for.
+        Rows that the earlier entries predict perfectly take no part. Once no others are left, the
+        tests end at a `SEPARATION` note. Nothing is computed before it is asked for.
         """
         path, tester = self.follow(y, event), EntryTester(len(y), self.X.shape[1], testing)
-        model = path.model
-        fitted, start = np.arange(model.n_free), path.null_fit.coefficients
+        model, fit = path.model, path.null_fit
+        fitted = np.arange(model.n_free)
         for number, knot in enumerate(islice(path, None if steps == math.inf else int(steps)), 1):
             if knot.down is None or knot.up is None:
                 continue
             # One point that has the least slacks of all those on the way.
             tester.pass_point((knot.down + knot.up) / 2, (knot.down - knot.up) / 2)
             entry = EntryTest(number, knot.variable, knot.sign)
-            fit = maximise(model, fitted, start)
-            if not fit.exists:
+            if fit.negligible:  # what separates goes on doing so in every larger model
+                fit = approach_limit(model, fitted)
+            else:
+                fit = maximise_or_limit(model, fitted, fit.coefficients)
+            rest = Unexplained(model, fit) if fit.exists else None
+            if rest is None or (fit.negligible and not len(rest.columns)):
                 yield entry._replace(note=SEPARATION)
                 return
-            fitted, start = np.append(fit.columns, model.n_free + knot.variable), fit.coefficients
-            entry = _test(tester, entry, _Unexplained(model, fit), testing)
+            fitted = np.append(fit.columns, model.n_free + knot.variable)
+            entry = _test(tester, entry, rest, testing)
+            del rest  # it is larger than X
             yield entry
             if entry.note == NOISE:
                 return
 
 
-class _Unexplained:
-    """The residuals of X on the fitted columns, in the metric of the information.
-
-    `columns` are those that have something left. The other arrays have a row for each.
-    """
-
-    def __init__(self, model: Likelihood, fit: Maximum) -> None:
-        others = np.setdiff1d(np.arange(model.n_free, len(model.columns)), fit.columns, True)
-        residuals = model.columns[others]
-        squares = np.einsum("ji,ji,i->j", residuals, residuals, model.weight)
-        self._model = model
-        self._whitened = np.linalg.inv(fit.factor) @ model.columns[fit.columns]
-        self._whitened_root = information_root(model, self._whitened)
-        residuals -= (information_root(model, residuals) @ self._whitened_root.T) @ self._whitened
-        root = information_root(model, residuals)
-        left = np.einsum("ji,ji->j", root, root) > SPANNED * squares
-        self.columns = others[left] - model.n_free
-        kept = slice(None) if left.all() else left  # a slice copies nothing
-        self._residuals, self._root = residuals[kept], root[kept]
-        self.score = self._residuals @ model.score
-
-    def factor(self) -> np.ndarray:
-        """Return F, with no more rows than columns, such that F'F is the score's covariance."""
-        if len(self._root) >= len(self._model.y):
-            return self._root.T
-        values, vectors = np.linalg.eigh(self._root @ self._root.T)
-        return (vectors * np.sqrt(values.clip(0))).T
-
-    def contributions(self, clusters: np.ndarray | None) -> np.ndarray:
-        """Return each row's term in the scores, in the caller's order of rows.
-
-        Where the model's law cannot be relied on, the terms are moved to what they would be at
-        the fit without their cluster.
-        """
-        model = self._model
-        terms = score_residuals(model, self._residuals)
-        if doubt := _overdispersion(model, len(self._whitened)) if clusters is None else 1.0:
-            cluster = cluster_numbers(model, clusters)
-            steps = leave_out_steps(model, self._whitened, cluster)
-            terms += self._root * (
-                doubt * np.einsum("ki,ik->i", self._whitened_root, steps[cluster])
-            )
-            if model.family == COX:
-                terms *= baseline_inflation(model, cluster)[cluster]
-        return terms.T[np.argsort(model.order)] if model.family == COX else terms.T
-
-
-def _test(tester: EntryTester, entry: EntryTest, rest: _Unexplained, testing: Testing) -> EntryTest:
+def _test(tester: EntryTester, entry: EntryTest, rest: Unexplained, testing: Testing) -> EntryTest:
     if entry.variable not in rest.columns:
         return entry._replace(note="spanned")
     flipped = rest.contributions(testing.clusters) if testing.robust else None
     return tester.test(entry, rest.columns, rest.score, GaussianLaw(rest.factor()), flipped)
-
-
-def _overdispersion(model: Likelihood, n_fitted: int) -> float:
-    """Return 0 up to a Pearson dispersion of 1.5, rising to 1 at 2.
-
-    Only counts can have one, and an intercept alone has too little leverage to matter.
-    """
-    if model.family != POISSON or n_fitted <= 1:
-        return 0.0
-    dispersion = np.mean(model.score**2 / np.maximum(model.weight, 1e-300))
-    return float(np.clip(2 * (dispersion - 1.5), 0, 1))

@@ -259,8 +259,11 @@ def _intervals(
     found = Intervals(variables, estimate, log_p, lower, upper, *naive, *limits)
     if robust is None:
         return found
-    errors = np.maximum(robust[0], LEAST_SHARE * errors)
-    return _covering(found, *invert(estimate, errors, robust[1], stretches, confidence))
+    endless = np.isinf(robust[0])
+    errors = np.where(endless, errors, np.maximum(robust[0], LEAST_SHARE * errors))
+    by_sandwich = invert(estimate, errors, robust[1], stretches, confidence)
+    by_sandwich[:, endless] = [[0.0], [-math.inf], [math.inf]]
+    return _covering(found, *by_sandwich)
 
 
 def _covering(

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from simstudy.errors import InputError
-from simstudy.inference.sandwich import LEAST_SHARE, Clusters, effective_df, robust_errors
+from simstudy.inference.sandwich import LEAST_SHARE, robust_errors
 from simstudy.lasso.cross_validation import assign_folds, cross_validated_lasso
 from simstudy.lasso.records import NO_RESIDUAL, SPANNED
 from simstudy.lasso.span import basis_of, centre, column_lengths
@@ -34,7 +34,10 @@ class Sample(NamedTuple):
 
 
 class Split(NamedTuple):
-    """The variables that one half selects, fitted on the other. NaN: no estimate exists there."""
+    """The variables that one half selects, fitted on the other. NaN: that half cannot tell.
+
+    A variable that separates the held-out outcomes has a p-value, but no estimate.
+    """
 
     held_out: np.ndarray  # True for the rows of the fit
     variables: np.ndarray
@@ -48,7 +51,7 @@ class RepeatedSplits(NamedTuple):
     p_value: np.ndarray  # for each column of X, adjusted for all of them
     share_selected: np.ndarray
     first: Split
-    unfitted: int  # splits that selected something, but whose held-out half has no fit
+    unfitted: int  # splits that selected something, but whose held-out half can test none of it
 
 
 def repeat_splits(
@@ -71,7 +74,7 @@ def repeat_splits(
     for row, split in zip(adjusted, found, strict=True):
         row[ever.searchsorted(split.variables)] = np.fmin(split.p_value * len(split.variables), 1)
     p_value[ever] = combine(adjusted)
-    unfitted = sum(len(s.variables) > 0 and bool(np.isnan(s.estimate).all()) for s in found)
+    unfitted = sum(len(s.variables) > 0 and bool(np.isnan(s.p_value).all()) for s in found)
     return RepeatedSplits(p_value, counts / splits, found[0], unfitted)
 
 
@@ -101,11 +104,7 @@ def split_once(sample: Sample, rng: np.random.Generator, confidence: float = 0.9
     variables = selecting.select(folds, testing.dimension // 2)
     found = np.full((4, len(variables)), np.nan)
     if len(variables):
-        estimate, errors, df = testing.fit(variables)
-        # As for the other intervals: what holds if either the model or the sandwich is right.
-        half = np.max(special.stdtrit(df, (1 + confidence) / 2) * errors, axis=0)
-        p_value = np.max(2 * special.stdtr(df, -np.abs(estimate) / errors), axis=0)
-        found[:] = estimate, p_value, estimate - half, estimate + half
+        found = testing.test(variables, confidence)
     return Split(held_out, variables, *found)
 
 
@@ -178,43 +177,80 @@ class _Half:
         largest = np.argsort(-np.abs(lasso.coefficients), kind="stable")
         largest = largest[: min(most, max(1, events // _EVENTS_A_VARIABLE))]
         null = likelihood.new_likelihood(X, y, family, **options)
-        exists = newton.maximise(null, np.arange(null.n_free)).exists
+        exists = newton.maximise_or_limit(null, np.arange(null.n_free)).exists
         scores = null.columns[null.n_free :] @ null.score if exists else np.zeros(0)
         return np.sort(largest[lasso.coefficients[largest] != 0]), scores
 
-    def fit(self, variables: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return estimates, and errors and df with a row for the model and for any sandwich."""
-        sample = self._sample
-        X = sample.X[np.ix_(self._rows, variables)]
-        basis, weights = _estimators(self._adjust(self._centre(X)))
-        left = self.dimension - basis.shape[1]
-        errors, df = np.empty((2, 1 + sample.robust, len(variables)))
-        if sample.family == "gaussian":
-            y = self._adjust(self._centre(self._y[:, None]))
-            estimate, residual = y[:, 0] @ weights, y - basis @ (basis.T @ y)
-            rss = float(np.sum(residual**2))
-            if rss <= NO_RESIDUAL * np.sum(y**2):
-                return np.full(len(variables), np.nan), np.ones(df.shape), np.ones(df.shape)
-            errors[0], df[0] = math.sqrt(rss / left) * column_lengths(weights), left
-            if sample.robust:
-                whole = np.hstack([self._nuisance, basis])
-                errors[1], df[1] = robust_errors(whole, weights, residual, self._clusters)
-        else:
-            from simstudy.inference.family_fit import fit_family
+    def test(self, variables: np.ndarray, confidence: float) -> np.ndarray:
+        """Return estimates, p-values, lower ends and upper ends, as four rows."""
+        test = self._linear_test if self._sample.family == "gaussian" else self._family_test
+        return test(variables, confidence)
 
-            fit = fit_family(X, self._y, sample.family, **self._model_options())
-            estimate = np.where(np.isnan(weights[0]), np.nan, fit.coefficients)
-            errors[0], df[0] = fit.standard_errors, math.inf
+    def _least_squares(self, variables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        X = self._sample.X[np.ix_(self._rows, variables)]
+        return _estimators(self._adjust(self._centre(X)))
+
+    def _sandwich(
+        self, basis: np.ndarray, weights: np.ndarray, residual: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return robust_errors(np.hstack([self._nuisance, basis]), weights, residual, self._clusters)
+
+    def _linear_test(self, variables: np.ndarray, confidence: float) -> np.ndarray:
+        basis, weights = self._least_squares(variables)
+        y = self._adjust(self._centre(self._y[:, None]))
+        residual, df = y - basis @ (basis.T @ y), self.dimension - basis.shape[1]
+        rss = float(np.sum(residual**2))
+        if rss <= NO_RESIDUAL * np.sum(y**2):
+            return np.full((4, len(variables)), np.nan)
+        errors = math.sqrt(rss / df) * column_lengths(weights)
+        sandwich = self._sandwich(basis, weights, residual) if self._sample.robust else None
+        return _wald(y[:, 0] @ weights, errors, df, sandwich, confidence)
+
+    def _family_test(self, variables: np.ndarray, confidence: float) -> np.ndarray:
+        from simstudy.inference.family_fit import fit_family
+
+        sample, found = self._sample, np.full((4, len(variables)), np.nan)
+        X = sample.X[np.ix_(self._rows, variables)]
+        fit = fit_family(X, self._y, sample.family, limit=True, **self._model_options())
+        basis, weights = self._least_squares(variables)
+        distinct = ~np.isnan(weights[0])
+        if np.isfinite(fit.coefficients).any():
+            sandwich = None
             if sample.robust:
-                shares = weights**2
-                if self._clusters is not None:
-                    shares = Clusters(self._clusters).sums(shares)
-                errors[1], df[1] = fit.robust_errors(self._clusters), effective_df(shares, left)
-        return estimate, np.maximum(errors, LEAST_SHARE * errors[0]), df
+                # Least squares on the rows that count gives the df, and finds exact fits.
+                counted = self
+                if not (informative := fit.informative_rows).all():
+                    rows = self._rows.copy()
+                    rows[self._rows] = informative
+                    counted = _Half(sample, rows)
+                    basis, weights = counted._least_squares(variables)
+                unseen, df = counted._sandwich(basis, weights, np.zeros((len(basis), 1)))
+                sandwich = fit.robust_errors(self._clusters) + unseen, df
+            estimate = np.where(distinct, fit.coefficients, np.nan)
+            found = _wald(estimate, fit.standard_errors, math.inf, sandwich, confidence)
+        for at in np.flatnonzero(fit.diverging & distinct):
+            found[1, at] = fit.test_by_refitting(int(at), sample.robust, self._clusters)
+        return found
 
     def _model_options(self) -> dict:
         covariates = self._covariates if self._covariates.size else None
         return {"event": self._event, "covariates": covariates, "intercept": self._sample.intercept}
+
+
+def _wald(
+    estimate: np.ndarray,
+    errors: np.ndarray,
+    df: float,
+    sandwich: tuple[np.ndarray, np.ndarray] | None,
+    confidence: float,
+) -> np.ndarray:
+    """As for the other intervals: what holds if either the model or the sandwich is right."""
+    laws: list[tuple[np.ndarray, np.ndarray | float]] = [(errors, df)]
+    if sandwich is not None:
+        laws.append((np.maximum(sandwich[0], LEAST_SHARE * errors), sandwich[1]))
+    half = np.max([special.stdtrit(df, (1 + confidence) / 2) * se for se, df in laws], axis=0)
+    p_value = np.max([2 * special.stdtr(df, -np.abs(estimate) / se) for se, df in laws], axis=0)
+    return np.array([estimate, p_value, estimate - half, estimate + half])
 
 
 def _estimators(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ from simstudy.lasso.likelihood import (
     loss,
     new_likelihood,
 )
-from simstudy.lasso.newton import maximise
+from simstudy.lasso.newton import maximise_or_limit
 
 _PENALTY_SHARES = np.geomspace(1, 1e-4, 81)  # of the first knot
 _PATIENCE = 8  # penalties tried past the best: a factor of 2.5
@@ -64,12 +64,12 @@ def cross_validated_lasso(
     Returns
     -------
     ChosenLasso
-        Nothing is selected where the model without predictors has no finite fit.
+        Nothing is selected where the covariates alone predict every outcome.
     """
     model = new_likelihood(X, y, family, event, covariates, intercept)
-    null = maximise(model, np.arange(model.n_free))
+    null = maximise_or_limit(model, np.arange(model.n_free))
     first = np.abs(model.columns[model.n_free :] @ model.score).max(initial=0)
-    if not null.exists or first <= 1e-10 * math.sqrt(model.y @ model.y):
+    if not null.exists or first <= 1e-10 * math.sqrt(model.y @ model.y) + null.negligible:
         return ChosenLasso(np.zeros(X.shape[1]), math.nan, np.empty(0), np.empty(0))
     penalties = first * _PENALTY_SHARES
     labels = folds[model.order]

@@ -76,6 +76,11 @@ def keeping_rows(model: Likelihood, kept: np.ndarray) -> Likelihood:
     return model._replace(included=kept.astype(float), deaths=deaths)
 
 
+def with_own_workspace(model: Likelihood) -> Likelihood:
+    """Return the same likelihood, to be fitted without disturbing the derivatives of `model`."""
+    return Likelihood._make((*model[: model._fields.index("eta")], *np.zeros((6, len(model.y)))))
+
+
 def information_root(model: Likelihood, vectors: np.ndarray) -> np.ndarray:
     """Map each row v of `vectors` to Rv, where R'R is the information in the linear predictor.
 

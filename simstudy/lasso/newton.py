@@ -7,6 +7,7 @@ import numpy as np
 
 from simstudy.lasso.compiled import kernel, routine
 from simstudy.lasso.likelihood import (
+    BINOMIAL,
     POISSON,
     Likelihood,
     combine,
@@ -20,6 +21,8 @@ from simstudy.lasso.records import SPANNED
 COLLAPSED = 1e-13  # a pivot with less than this share of its diagonal is rounding error
 _SETTLED = 1e-7  # a last move of the linear predictor; its square is the error that is left
 _ITERATIONS = 60
+_DAMPING = 1e-10  # of a row's weight: about what is left to one that is predicted perfectly
+_NEGLIGIBLE = 1000  # times the damping
 
 
 class Maximum(NamedTuple):
@@ -30,10 +33,40 @@ class Maximum(NamedTuple):
     coefficients: np.ndarray
     factor: np.ndarray  # lower Cholesky factor of the information; the upper part is zero
     loss: float
+    negligible: float = 0.0  # in a limit, a weight or information under this stands for none
 
 
 def maximise(model: Likelihood, columns: np.ndarray, start: np.ndarray | None = None) -> Maximum:
     """Fit the given rows of `model.columns`, from `start`: coefficients for the leading ones."""
+    return _newton(model, columns, start, 0.0)
+
+
+def maximise_or_limit(
+    model: Likelihood, columns: np.ndarray, start: np.ndarray | None = None
+) -> Maximum:
+    """Like `maximise`, but where some outcomes are predicted perfectly, go to the fit's limit."""
+    fit = maximise(model, columns, start)
+    return fit if fit.exists else approach_limit(model, columns)
+
+
+def approach_limit(model: Likelihood, columns: np.ndarray) -> Maximum:
+    """Let separating coefficients grow until the rows that they predict have no weight or score.
+
+    What is left is the fit of the other rows. It does not exist under complete separation, but
+    `loss` is then still the least that was reached.
+    """
+    damping = _DAMPING * max(1.0, model.y.mean())
+    fit = _newton(model, columns, None, damping)
+    # One row on the wrong side would cost log 2.
+    complete = model.family == BINOMIAL and fit.loss < math.log(2)
+    underflows = model.inverse_at_risk.max() > 1e100
+    exists = fit.exists and not complete and not underflows
+    return fit._replace(exists=exists, negligible=_NEGLIGIBLE * damping)
+
+
+def _newton(
+    model: Likelihood, columns: np.ndarray, start: np.ndarray | None, damping: float
+) -> Maximum:
     columns = np.array(columns, np.int64)
     coefficients, step = np.zeros((2, len(columns)))
     if start is not None:
@@ -44,10 +77,11 @@ def maximise(model: Likelihood, columns: np.ndarray, start: np.ndarray | None = 
         coefficients[: model.n_free] = math.log(model.y.mean()) * free.sum(axis=1)
     most = min(len(columns), len(model.y) + 1)
     factor = np.zeros((most, most))
-    rank, least = _maximise(model, columns, coefficients, step, factor)
-    return Maximum(
-        not math.isnan(least), columns[:rank], coefficients[:rank], factor[:rank, :rank], least
-    )
+    if damping:
+        model = model._replace(n_free=0)  # so that the covariates are damped too
+    settled, rank, least = _maximise(model, columns, damping, coefficients, step, factor)
+    exists = settled and math.isfinite(least)
+    return Maximum(exists, columns[:rank], coefficients[:rank], factor[:rank, :rank], least)
 
 
 @routine
@@ -93,14 +127,16 @@ def solve(factor: np.ndarray, vector: np.ndarray) -> None:
 def _maximise(
     model: Likelihood,
     columns: np.ndarray,
+    damping: float,
     coefficients: np.ndarray,
     step: np.ndarray,
     factor: np.ndarray,
-) -> tuple[int, float]:
-    """Return the rank and the least loss, which is NaN where there is no finite maximum.
+) -> tuple[bool, int, float]:
+    """Return whether the steps settled, the rank, and the loss.
 
     On separated data the score vanishes as the coefficients grow, but each step goes on moving
-    the linear predictor by about 1. So convergence is judged by that move.
+    the linear predictor by about 1. So convergence is judged by that move. With `damping`, which
+    is added to the information's diagonal, it is judged by the gain, and so finds the limit.
     """
     combine(model, columns, coefficients, model.eta)
     differentiate(model)
@@ -115,6 +151,7 @@ def _maximise(
             step[k] = dot(model.columns[columns[k]], model.score)
         solve(factor, step)
         combine(model, columns, step, model.work)
+        gain = dot(model.work, model.score)
         move = 0.0
         for i in range(len(model.work)):
             move = max(move, abs(model.work[i]))
@@ -129,8 +166,8 @@ def _maximise(
                 break
             share, taken = share / 2, share
         differentiate(model)
-        if factorise(model, columns, 0, 0.0, COLLAPSED, factor) < rank:
+        if factorise(model, columns, 0, damping, COLLAPSED, factor) < rank:
             break
-        if move < _SETTLED:
-            return rank, least
-    return rank, math.nan
+        if move < _SETTLED or (damping > 0 and gain < damping):
+            return True, rank, least
+    return False, rank, least

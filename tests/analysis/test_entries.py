@@ -111,3 +111,21 @@ def test_other_families_and_many_outcomes_are_told_what_to_use(data):
         lasso_inference(X, y > 0, 1)
     with pytest.raises(InputError, match="ask for 1"):
         covariance_test(X, np.column_stack([y, y**2]), steps=1).inference(entries=2)
+
+
+@pytest.mark.parametrize("clusters", [None, np.arange(100) // 5])
+@pytest.mark.filterwarnings("error")
+def test_an_estimate_that_rests_on_one_row_or_cluster_has_an_endless_interval(clusters):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 4))
+    X[:, 0] = np.arange(100) < (1 if clusters is None else 5)
+    y = 30 * X[:, 0] + X[:, 1] + rng.normal(size=100)
+    result = covariance_test(X, y, steps=2, clusters=clusters).inference(2)
+    lone, other = result.table.itertuples()
+    assert (lone.p_value, lone.lower, lone.upper) == (1, -np.inf, np.inf)
+    assert 0.5 < other.lower < other.upper < 1.5
+    assert "rests on one row or cluster" in " ".join(result.summary().split())
+    assert result.plot().axes
+    many = covariance_test(X, np.column_stack([y, -y]), steps=1, clusters=clusters).inference(1)
+    assert np.isinf(many.table.upper).all()
+    assert covariance_test(X, y, steps=2, robust=False).inference(2).table.p_value[0] < 1e-9

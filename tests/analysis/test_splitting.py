@@ -5,10 +5,12 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.stats import binom
 
 from simstudy import InputError, covariance_test, split_inference
 from simstudy.inference.splitting import Sample, combine, split_once
 from tests import oracles
+from tests.families import draw_outcome
 
 
 def test_a_proxy_for_two_true_predictors_enters_first_but_is_not_reported():
@@ -129,14 +131,76 @@ def test_columns_that_are_equal_on_the_held_out_rows_get_no_estimate():
 
 
 @pytest.mark.filterwarnings("error")
-def test_separation_and_exact_fits_claim_nothing():
+def test_an_exact_fit_claims_nothing_and_complete_separation_only_its_cause():
     X = np.random.default_rng(0).normal(size=(60, 3))
-    for y in (X[:, 0] > 0, X[:, 0]):
-        result = split_inference(X, y, splits=4)
-        assert result.selected() == []
-        assert "In 4 splits the held-out half was separated or fitted" in " ".join(
-            repr(result).split()
-        )
+    result = split_inference(X, X[:, 0], splits=4)
+    assert result.selected() == []
+    assert "In 4 splits the held-out half could test no" in " ".join(repr(result).split())
+    result = split_inference(X, X[:, 0] > 0, splits=4)
+    assert result.selected() == [0]
+    assert result.table.estimate.isna().all()
+
+
+def with_spared_rows(family, count):
+    """Two true predictors of four; the first `count` rows have no events."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 4))
+    y, event = draw_outcome(family, 0.8 * (X[:, 0] - X[:, 1]), rng)
+    (y if event is None else event)[:count] = 0
+    return X, y, event, np.arange(500) < count
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("family", ["binomial", "poisson", "cox"])
+def test_a_separating_column_is_tested_and_spoils_no_other(family):
+    X, y, event, spared = with_spared_rows(family, 100)
+    result = split_inference(np.column_stack([X, spared]), y, family, event, splits=4)
+    assert result.selected() == [0, 1, 4]
+    assert result.table.estimate[[0, 1, 4]].notna().tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "cox"])
+def test_covariates_may_separate_a_half_but_not_the_whole(family):
+    X, y, event, spared = with_spared_rows(family, 3)
+    with pytest.raises(InputError, match="covariates separate the outcome"):
+        split_inference(X, y, family, event, covariates=1.0 * spared)
+    spared[np.argmax(y if event is None else event)] = True  # one half will lack this event
+    result = split_inference(X, y, family, event, covariates=1.0 * spared, splits=6)
+    assert result.selected() == [0, 1]
+    assert result.table.share_selected[:2].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("robust", [True, False])
+def test_null_columns_that_separate_by_chance_are_not_significant(robust):
+    rng, p_values = np.random.default_rng(0), []
+    for _ in range(150):
+        X, y = 1.0 * (rng.random((200, 6)) < 0.02), 1.0 * (rng.random(200) < 0.15)
+        split = split_once(Sample(X, y, "binomial", robust=robust), rng)
+        p_values += list(split.p_value[np.isnan(split.estimate)])
+    tested = np.sum(~np.isnan(p_values))
+    assert tested > 50
+    assert np.sum(np.array(p_values) <= 0.05) <= binom.ppf(0.99, tested, 0.05)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_a_held_out_estimate_from_one_row_has_an_endless_interval(family):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 2))
+    y = 1.0 * rng.poisson(np.exp(1 + X[:, 0] / 2))
+    held_out = split_inference(X, y, family, splits=1).held_out
+    X[:, 1] = np.isin(np.arange(100), [held_out.argmax(), *np.flatnonzero(~held_out)[:5]])
+    result = split_inference(X, y + 30 * X[:, 1], family, splits=1)
+    assert np.isinf(result.table[["lower", "upper"]]).sum(axis=1).tolist() == [0, 2]
+    assert result.selected() == [0]
+    assert "rests on one row" in " ".join(result.summary().split())
+    assert result.plot().axes
+
+
+def test_a_mutation_that_all_but_decides_resistance_is_found(public_data):
+    frame = pd.read_csv(public_data / "hiv_3tc.csv")
+    resistant = frame.pop("log10_fold_3tc") > np.log10(3)
+    assert "p184" in split_inference(frame, resistant, splits=2).selected()
+    assert {"p184", "p215", "p67", "p65"} <= set(covariance_test(frame, resistant).forward_stop())
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,31 @@ def test_spanned_columns_get_no_coefficient_and_separation_no_fit(family):
 
 
 @each_family
+def test_the_limit_is_the_fit_of_the_rows_that_are_not_predicted_perfectly(family):
+    X, y, event = problem(family, 150, 2, np.random.default_rng(0))
+    spared = ((event if family == "cox" else y) == 0) & (np.arange(150) < 40)
+    fit = fit_family(np.column_stack([X, spared]), y, family, event=event, limit=True)
+    rest = X[~spared], y[~spared]
+    event = None if event is None else event[~spared]
+    peer = peer_model(family, *rest, event).fit()
+    assert fit.diverging.tolist() == [False, False, True]
+    assert not fit.informative_rows[spared].any()
+    assert fit.test_by_refitting(2, True, None) < 0.05
+    np.testing.assert_allclose(fit.coefficients, [*peer.params[:2], np.nan], rtol=1e-5)
+    np.testing.assert_allclose(fit.standard_errors[:2], peer.bse[:2], rtol=1e-4)
+    alone = fit_family(*rest, family, event=event)
+    np.testing.assert_allclose(fit.robust_errors()[:2], alone.robust_errors(), rtol=1e-5)
+
+
+def test_cox_carriers_who_all_die_first_become_a_stratum():
+    X, y, event = problem("cox", 100, 2, np.random.default_rng(0))
+    early = y <= np.quantile(y, 0.2)
+    fit = fit_family(np.column_stack([X, early]), y, "cox", event=event, limit=True)
+    peer = sm.PHReg(y, X, status=event, strata=early, ties="breslow").fit()
+    np.testing.assert_allclose(fit.coefficients, [*peer.params, np.nan], rtol=1e-5)
+
+
+@each_family
 @pytest.mark.parametrize("ridge", [0, 0.2])
 def test_cross_validation_matches_exact_paths_on_each_fold(family, ridge):
     rng = np.random.default_rng(2)

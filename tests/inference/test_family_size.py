@@ -25,6 +25,13 @@ HARD_CASES = [
     "cox: 70% censored",
     "cox: 70% censored, rare columns",
     "cox: 25 unequal clusters",
+    "binomial: 20 covariates",
+    "poisson: mildly overdispersed, 20 covariates",
+    "cox: 20 covariates",
+    "binomial: a separating column",
+    "poisson: a separating column",
+    "cox: a separating column",
+    "cox: heavy ties",
 ]
 OTHER_CASES = [
     "binomial: plain",
@@ -32,6 +39,8 @@ OTHER_CASES = [
     "poisson: overdispersed",
     "poisson: mildly overdispersed, two true predictors",
     "cox: plain",
+    "binomial: eight true predictors",
+    "cox: heavy ties, two true predictors",
 ]
 
 
@@ -39,11 +48,13 @@ def null_tests(case, replications, design=None):
     """Return log p by [replication, first or second null entry, model or flips]; NaN if none."""
     family, trouble = case.split(": ")
     rng = np.random.default_rng(0)
-    true = {0, 1} if "true predictors" in trouble else set()
+    true = set(range(2 if "two true" in trouble else 8 if "eight true" in trouble else 0))
     found = np.full((replications, 2, 2), np.nan)
     for replication, row in enumerate(found):
         X = rng.normal(size=(120, 20)) if design is None else design
         eta, clusters = 0.6 * X[:, : len(true)].sum(axis=1), None
+        covariates = rng.normal(size=(len(X), 20 * ("20 covariates" in trouble)))
+        eta += covariates[:, :1].sum(axis=1) * (0.3 if family == "poisson" else 1)
         if "rare columns" in trouble:
             X = 1.0 * (rng.random(X.shape) < np.geomspace(1 / 120, 0.5, 20))
         if "clusters" in trouble:
@@ -57,8 +68,14 @@ def null_tests(case, replications, design=None):
             shape = 5 if "mildly" in trouble else 1
             eta += np.log(rng.gamma(shape, 3 / shape, len(X)))
         y, event = draw_outcome(family, eta, rng, 0.7 if "70% censored" in trouble else 0.3)
+        missing = set(true)
+        if "heavy ties" in trouble:
+            y = np.ceil(y)
+        if "separating" in trouble:  # its 20 carriers have no events
+            X[:, 0], missing = np.arange(len(X)) < 20, {0}
+            (event if family == "cox" else y)[:20] = 0
         testing = next_entry.Testing(replication, clusters=clusters, error=0.15)
-        entries, missing = FamilyPath(standardise(X), family).tests(y, event, testing), set(true)
+        entries = FamilyPath(standardise(X), family, covariates).tests(y, event, testing)
         while missing and (entry := next(entries, None)):
             missing.discard(entry.variable)
         for cell, entry in zip(row, entries, strict=False):
@@ -78,7 +95,9 @@ def test_size_holds(case):
     assert_size_holds(null_tests(case, 400))
 
 
-@pytest.mark.parametrize("case", ["binomial: plain", "poisson: plain", "cox: plain"])
+@pytest.mark.parametrize(
+    "case", ["binomial: plain", "poisson: plain", "cox: plain", "cox: heavy ties"]
+)
 def test_model_p_values_are_near_uniform_where_the_model_is_true(case):
     p_values = np.exp(null_tests(case, 150)[..., 0])
     assert abs(np.nanmean(p_values) - 0.5) < 3.5 * np.sqrt(1 / 12 / 300)

@@ -2,9 +2,13 @@ import math
 
 import numpy as np
 import pytest
+from statsmodels.duration.survfunc import survdiff
 
 from simstudy.inference import next_entry
+from simstudy.inference.family_scores import Unexplained
 from simstudy.inference.family_tests import SEPARATION, FamilyPath
+from simstudy.lasso.likelihood import new_likelihood
+from simstudy.lasso.newton import approach_limit, maximise
 from simstudy.lasso.outcomes import FAMILIES
 from simstudy.lasso.records import DROP, ENTER
 from simstudy.lasso.span import standardise
@@ -47,15 +51,45 @@ def test_trace_has_the_steps_the_ending_and_the_coefficients(family):
 
 
 @each_family
-def test_testing_ends_with_a_note_once_the_entries_separate(family):
+def test_rows_that_an_entry_predicts_perfectly_take_no_part(family):
+    X, y, event = problem(family, 200, 5, np.random.default_rng(0), signal=0.4)
+    spared = ((event if family == "cox" else y) == 0) & (np.arange(200) < 160)
+    X[:, 3] = spared
+    X, kept = standardise(X), ~spared
+    path = FamilyPath(X, family)
+    entries = list(path.tests(y, event, DEFAULTS, 3))
+    assert entries[0].variable == 3
+    assert not np.isnan([entry.p_value for entry in entries]).any()
+
+    model = path.follow(y, event).model
+    limit = Unexplained(model, approach_limit(model, [*range(model.n_free), model.n_free + 3]))
+    others = new_likelihood(
+        X[kept], y[kept], family, None if event is None else event[kept], None, True
+    )
+    alone = Unexplained(others, maximise(others, np.arange(others.n_free)))
+    assert list(limit.columns) == list(alone.columns) == [0, 1, 2, 4]
+    np.testing.assert_allclose(limit.score, alone.score, atol=1e-7)
+    covariances = [rest.factor().T @ rest.factor() for rest in (limit, alone)]
+    np.testing.assert_allclose(*covariances, atol=1e-7)
+
+
+@pytest.mark.parametrize("family", ["binomial", "cox"])
+@pytest.mark.filterwarnings("error")
+def test_complete_separation_ends_the_tests(family):
+    X = standardise(np.random.default_rng(0).normal(size=(60, 4)))
+    order = X[:, 0] + 0.3 * X[:, 1]
+    y = np.exp(order) if family == "cox" else 1.0 * (order > 0)
+    entries = list(FamilyPath(X, family).tests(y, None, DEFAULTS))
+    assert (entries[0].variable, entries[-2].variable, entries[-1].note) == (0, 1, SEPARATION)
+    assert np.flatnonzero(np.isnan([entry.p_value for entry in entries])) == [len(entries) - 1]
+
+
+def test_under_heavy_ties_the_models_p_value_is_the_log_rank_tests():
     rng = np.random.default_rng(0)
-    X, y, event = problem(family, 80, 4, rng, signal=0.1)
-    X[:, 3] = ((event if family == "cox" else y) == 0) & (np.arange(80) < 60)
-    first, second = FamilyPath(standardise(X), family).tests(y, event, DEFAULTS)
-    assert first.variable == 3
-    assert first.p_value < 0.01
-    assert second.note == SEPARATION
-    assert math.isnan(second.p_value)
+    group = np.arange(150) % 2
+    time, event = np.ceil(rng.exponential(np.exp(-0.5 * group))), 1.0 * (rng.random(150) < 0.8)
+    (entry,) = FamilyPath(standardise(1.0 * group[:, None]), "cox").tests(time, event, DEFAULTS)
+    assert math.exp(entry.model.log_p) == pytest.approx(survdiff(time, event, group)[1], rel=1e-3)
 
 
 @each_family

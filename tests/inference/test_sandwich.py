@@ -33,4 +33,13 @@ def test_the_df_count_the_carriers_of_a_rare_indicator():
     X = np.column_stack([rows < 4, rows == 4, rows > 4]).astype(float)
     errors, df = errors_of(X, np.random.default_rng(0).normal(size=1000))
     assert df == pytest.approx([4, 1, 995])
-    assert errors[1] < 1e-5  # a lone carrier leaves no residual
+    assert np.isinf(errors).tolist() == [False, True, False]  # a lone carrier leaves no residual
+
+
+def test_only_an_estimate_that_rests_on_an_exactly_fitted_cluster_has_no_finite_error():
+    rng, clusters = np.random.default_rng(0), np.arange(60) // 5
+    X, y = np.column_stack([clusters == 0, np.ones(60), rng.normal(size=60)]), rng.normal(size=60)
+    assert np.isinf(errors_of(X, y, clusters)[0]).tolist() == [True, False, False]
+    assert np.isfinite(errors_of(X, y)[0]).all()
+    X = np.column_stack([X[:, 2], np.eye(12)[clusters]])
+    assert np.isinf(errors_of(X, y, clusters)[0]).tolist() == [False] + 12 * [True]
