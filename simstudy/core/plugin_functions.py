@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
+from importlib import import_module
+from types import CellType, CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
@@ -73,7 +75,20 @@ class _Copier(cloudpickle.Pickler):
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, _CACHED) and not is_installed(item.__module__):
             return _cached, (item.__wrapped__, item.cache_parameters())  # not by name, as is usual
+        if isinstance(item, FunctionType) and not is_installed(str(item.__module__)):
+            home = str(item.__globals__.get("__name__"))
+            if is_installed(home):  # a library's decorator, whose globals must not be copied
+                held = [cell.cell_contents for cell in item.__closure__ or ()]
+                defaults = item.__defaults__, item.__kwdefaults__
+                return _decorated, (item.__code__, home, held, *defaults), vars(item)
         return super().reducer_override(item)
+
+
+def _decorated(code: CodeType, home: str, held: list[Any], defaults: Any, keywords: Any) -> Any:
+    closure = tuple(map(CellType, held))
+    function = FunctionType(code, vars(import_module(home)), None, defaults, closure)
+    function.__kwdefaults__ = keywords
+    return function
 
 
 def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Callable[..., Any]:

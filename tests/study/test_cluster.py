@@ -108,8 +108,8 @@ def test_workers_on_another_version(cluster):
 def test_workers_on_another_python(cluster):
     Path("pretend.py").write_text(
         "from distributed import versions\n"
-        "real = versions.get_system_info\n"
-        "versions.get_system_info = lambda: real() | {'python': '3.99.0.final.0'}\n"
+        "other = versions.get_system_info() | {'python': '3.99.0.final.0'}\n"
+        "versions.get_system_info = other.copy\n"
     )
     cluster.add_workers(1, "--preload", str(Path("pretend.py").resolve()))
     done = simstudy("run", write_study(), "--scheduler", cluster.address, status=1)
