@@ -83,11 +83,12 @@ class FamilyFit:
         steps = leave_out_steps(model, whitened, cluster) @ self._whitener
         return self._by_column(np.linalg.norm(steps, axis=0))
 
-    def test_by_refitting(self, column: int, robust: bool, clusters: np.ndarray | None) -> float:
+    def test_by_refitting(self, column: int, clusters: np.ndarray | None = None) -> float:
         """Return a two-sided p-value that needs no estimate; NaN if the others leave no test.
 
         The likelihood ratio is about the null chance of the outcomes that the column predicts
-        perfectly, and is doubled. With `robust`, a score test on the sandwich must agree.
+        perfectly, and is doubled. It is too small where the fit is near complete separation, so a
+        score test on the sandwich must agree.
         """
         from scipy.special import ndtr
 
@@ -96,13 +97,11 @@ class FamilyFit:
         without = approach_limit(model, others)
         if not without.exists or column not in (rest := Unexplained(model, without)).columns:
             return math.nan
-        p_value = 2 * np.exp(np.minimum(self._fit.loss - without.loss, -math.log(2)))
-        if robust:
-            at = rest.columns.searchsorted(column)
-            terms = rest.contributions(clusters)[:, at]
-            spread = np.linalg.norm(terms if clusters is None else np.bincount(clusters, terms))
-            p_value = np.maximum(p_value, 2 * ndtr(-abs(rest.score[at]) / spread))
-        return float(p_value)
+        ratio = np.exp(np.minimum(self._fit.loss - without.loss, -math.log(2)))
+        at = rest.columns.searchsorted(column)
+        terms = rest.contributions(clusters)[:, at]
+        spread = np.linalg.norm(terms if clusters is None else np.bincount(clusters, terms))
+        return 2 * float(np.maximum(ratio, ndtr(-abs(rest.score[at]) / spread)))
 
     def _find_diverging(self) -> np.ndarray | bool:
         if not (self.exists and self._fit.negligible):

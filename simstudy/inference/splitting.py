@@ -229,7 +229,7 @@ class _Half:
             estimate = np.where(distinct, fit.coefficients, np.nan)
             found = _wald(estimate, fit.standard_errors, math.inf, sandwich, confidence)
         for at in np.flatnonzero(fit.diverging & distinct):
-            found[1, at] = fit.test_by_refitting(int(at), sample.robust, self._clusters)
+            found[1, at] = fit.test_by_refitting(int(at), self._clusters)
         return found
 
     def _model_options(self) -> dict:

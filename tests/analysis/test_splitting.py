@@ -170,12 +170,11 @@ def test_covariates_may_separate_a_half_but_not_the_whole(family):
     assert result.table.share_selected[:2].tolist() == [1, 1]
 
 
-@pytest.mark.parametrize("robust", [True, False])
-def test_null_columns_that_separate_by_chance_are_not_significant(robust):
+def test_null_columns_that_separate_by_chance_are_not_significant():
     rng, p_values = np.random.default_rng(0), []
     for _ in range(150):
         X, y = 1.0 * (rng.random((200, 6)) < 0.02), 1.0 * (rng.random(200) < 0.15)
-        split = split_once(Sample(X, y, "binomial", robust=robust), rng)
+        split = split_once(Sample(X, y, "binomial"), rng)
         p_values += list(split.p_value[np.isnan(split.estimate)])
     tested = np.sum(~np.isnan(p_values))
     assert tested > 50

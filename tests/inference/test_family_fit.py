@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy.optimize import root
+from scipy.stats import binom
 
 from simstudy.inference.family_fit import fit_family
 from simstudy.lasso.family_cross_validation import cross_validated_lasso
@@ -94,11 +95,22 @@ def test_the_limit_is_the_fit_of_the_rows_that_are_not_predicted_perfectly(famil
     peer = peer_model(family, *rest, event).fit()
     assert fit.diverging.tolist() == [False, False, True]
     assert not fit.informative_rows[spared].any()
-    assert fit.test_by_refitting(2, True, None) < 0.05
+    assert fit.test_by_refitting(2) < 0.05
     np.testing.assert_allclose(fit.coefficients, [*peer.params[:2], np.nan], rtol=1e-5)
     np.testing.assert_allclose(fit.standard_errors[:2], peer.bse[:2], rtol=1e-4)
     alone = fit_family(*rest, family, event=event)
     np.testing.assert_allclose(fit.robust_errors()[:2], alone.robust_errors(), rtol=1e-5)
+
+
+def test_a_null_column_that_completes_a_separation_is_seldom_significant():
+    rng, p_values = np.random.default_rng(0), []
+    for _ in range(400):
+        X = rng.normal(size=(50, 8))
+        fit = fit_family(X, 1.0 * (5 * X[:, 0] > rng.logistic(size=50)), "binomial", limit=True)
+        p_values += [fit.test_by_refitting(1)] if fit.diverging[1] else []
+    tested = np.sum(~np.isnan(p_values))
+    assert tested > 20
+    assert np.sum(np.array(p_values) <= 0.05) <= binom.ppf(0.99, tested, 0.05)
 
 
 def test_cox_carriers_who_all_die_first_become_a_stratum():
