@@ -77,7 +77,17 @@ def split_inference(
     confidence, ridge = options.proportion("confidence", confidence), options.ridge(ridge)
     if splits > _MOST_SPLITS:
         raise InputError(f"splits can be at most {_MOST_SPLITS:,}; 50 to 500 are enough.")
-    data = Data(X, y, covariates, intercept, scale, family=family, event=event, clusters=clusters)
+    data = Data(
+        X,
+        y,
+        covariates,
+        intercept,
+        scale,
+        family=family,
+        event=event,
+        clusters=clusters,
+        ridge=ridge,
+    )
     if data.many:
         raise InputError("Splitting takes one response. Call it for each outcome.")
     design, rows = data.design, data.rows

@@ -42,7 +42,7 @@ class Unexplained:
     def factor(self) -> np.ndarray:
         """Return F, with no more rows than columns, such that F'F is the score's covariance."""
         model, root = self._model, self._root
-        if model.family == COX:
+        if model.family == COX and model.deaths.max() > 1:
             weight = _weight_given_ties(model, self._negligible)
             if weight.sum() < (1 - _FEW_TIES) * model.weight.sum():
                 root = information_root(model._replace(weight=weight), self._residuals)
