@@ -3,9 +3,12 @@
 import subprocess
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import yaml
+
+from simstudy import run_study
 
 ROOT = Path(__file__).parents[1]
 SIMSTUDY = [sys.executable, "-m", "simstudy"]
@@ -58,3 +61,14 @@ def stored_files():
 
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def peak_memory(study, counts):
+    """For each count, what a fresh run allocates in this process, which stores and summarises."""
+    peaks = []
+    for count in counts:
+        tracemalloc.start()
+        run_study(study, f"results-{count}", replications=count, jobs=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    return peaks

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import yaml
 from pandas.testing import assert_frame_equal
 
 from simstudy import InputError, load_draws, run_study
-from tests.projects import simstudy, stored_files
+from tests.projects import peak_memory, simstudy, stored_files
 
 PLUGINS = """
 import warnings
@@ -288,12 +287,7 @@ def test_published_values_are_placed_among_studies_of_their_size():
 
 
 def test_memory_is_flat_with_medians_and_selections():
-    study, peaks = write("all_in", data="vectors", grid={"n": 5}), []
-    for count in (1000, 100_000, 600_000):
-        tracemalloc.start()
-        run_study(study, f"results-{count}", replications=count, jobs=1)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
+    peaks = peak_memory(write("all_in", data="vectors", grid={"n": 5}), (1000, 100_000, 600_000))
     assert peaks[2] < 1.5 * peaks[1]
 
 

@@ -1,7 +1,6 @@
 import json
 import os
 import resource
-import tracemalloc
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +16,7 @@ from tests.projects import (
     STORE,
     SUMMARY,
     contents,
+    peak_memory,
     simstudy,
     start,
     stored_files,
@@ -91,10 +91,5 @@ def test_a_newer_format_is_refused_and_left_alone():
 
 
 def test_memory_does_not_grow_with_the_replications():
-    study, peaks = write_study({"p": 1, "design": "orthogonal"}), []
-    for count in (1000, 600_000, 4_000_000):
-        tracemalloc.start()
-        run_study(study, f"results-{count}", replications=count, jobs=1)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
+    peaks = peak_memory(write_study({"p": 1, "design": "orthogonal"}), (1000, 600_000, 4_000_000))
     assert peaks[2] < 1.5 * peaks[1]

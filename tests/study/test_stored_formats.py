@@ -25,7 +25,7 @@ def stamps():
 
 
 def assert_draws(found, path, rtol):
-    expected = pd.read_csv(path)
+    expected = pd.read_csv(path, float_precision="round_trip")
     numbers = list(expected.select_dtypes("number"))
     np.testing.assert_allclose(found[numbers].astype(float), expected[numbers], rtol=rtol)
 
