@@ -19,24 +19,24 @@ from simstudy.core.plugin import (
     failure_from,
     warning_text,
 )
+from simstudy.core.random_sources import GlobalSeeder, global_state_kept
 from simstudy.core.records import WARNED, Records, failed, first_of_each_kind, join, message
 from simstudy.core.streams import ReplicationStreams, stream
+from simstudy.core.values import as_typed
 from simstudy.errors import nearest
 
 _HELD = 250  # replications whose outputs wait as Python objects
 
 
-def unknown_name(method: Method, entries: Sequence[str], settings: Mapping[str, Any]) -> str | None:
+def unknown_name(method: Method, entries: Sequence[str]) -> str | None:
     """What is wrong, if the method asks for a name that nobody gives."""
-    given = [*entries, *settings, *dict(method.options)]
-    for name, default in method.plugin.parameters.items():
-        if (
-            name == "x"
-            and "X" in entries
-            and "X" not in method.plugin.parameters
-            and "x" not in entries
-        ):
-            return "it asks for 'x', and the predictors are 'X', with a capital. Rename it."
+    given, asked = (
+        [*entries, *dict(method.from_grid), *dict(method.options)],
+        method.plugin.parameters,
+    )
+    if "x" in asked and "X" not in asked and "X" in entries and "x" not in entries:
+        return "it asks for 'x', and the predictors are 'X', with a capital. Rename it."
+    for name, default in asked.items():
         if default is REQUIRED and name not in given and name not in SUPPLIED:
             return (
                 f"it asks for {name!r}, which nobody gives.{nearest(name, given)} The data hold "
@@ -49,15 +49,14 @@ def unknown_name(method: Method, entries: Sequence[str], settings: Mapping[str, 
 class _Application:
     """One method over one range of replications."""
 
-    def __init__(
-        self, method: Method, datasets: Datasets, settings: Mapping[str, Any], strict: bool
-    ) -> None:
-        self._method, self._settings, self._strict = method, settings, strict
+    def __init__(self, method: Method, datasets: Datasets, strict: bool) -> None:
+        self._method, self._strict = method, strict
         self.in_batches = "size" in method.plugin.parameters
         # Options are no part of the name, so that their values are compared on the same stream.
         self._stream = datasets.name, f"method {method.plugin.bare_name}"
         self._takes_rng = "rng" in method.plugin.parameters
         self._streams = ReplicationStreams(*self._stream)
+        self._seeder = GlobalSeeder(*self._stream)
         self._entries: Any = None
         self._parts: list[Records] = []
         self._held: list[tuple[int, Any, Any]] = []
@@ -65,30 +64,26 @@ class _Application:
 
     def _bind(self, data: Data) -> None:
         """Options come first, then the data's entries, then the grid's keys."""
-        plugin, options = self._method.plugin, dict(self._method.options)
-        if problem := unknown_name(self._method, list(data), self._settings):
+        method, options = self._method, dict(self._method.options)
+        if problem := unknown_name(method, list(data)):
             raise Misfit(problem)
-        asked = [name for name in plugin.parameters if name not in SUPPLIED]
         self._from_data = [
             name
-            for name in (data if plugin.takes_any else asked)
-            if name in data and name not in options and name not in SUPPLIED
+            for name in (data if method.plugin.takes_any else method.plugin.parameters)
+            if name in data and name not in (*options, *SUPPLIED) and name in (method.reads or data)
         ]
-        from_grid = {
-            name: self._settings[name]
-            for name in asked
-            if name in self._settings
-            and (self._settings[name] is not None or plugin.parameters[name] is REQUIRED)
-        }
-        self._function = partial(plugin.function, **from_grid | options)
+        given = {name: as_typed(value) for name, value in (*method.from_grid, *method.options)}
+        self._function = partial(method.plugin.function, **given)
         self._entries = set(data)
 
-    def _call(self, data: Data, supplied: dict[str, Any]) -> Any:
+    def _call(self, index: int, data: Data, supplied: dict[str, Any]) -> Any:
         if data.keys() != self._entries:
             self._bind(data)
         try:
             for name in self._from_data:
                 supplied[name] = own_copy(data[name])
+            if self._seeder.is_needed:
+                return self._seeder.call(index, self._function, supplied)
             return self._function(**supplied)
         except (Exception, SystemExit) as error:
             raise failure_from(error) from error
@@ -96,7 +91,7 @@ class _Application:
     def to_one(self, replication: int, data: Data, truth: Any) -> None:
         supplied = {"rng": self._streams.at(replication)} if self._takes_rng else {}
         try:
-            found = self._call(data, supplied)
+            found = self._call(replication, data, supplied)
         except PluginFailure as failure:
             self.fail(replication, 1, failure)
             return
@@ -117,7 +112,7 @@ class _Application:
         if self._takes_rng:
             supplied["rng"] = stream(*self._stream, chunk)
         try:
-            arrays = outputs.of_batch(self._call(data, supplied), truth, count)
+            arrays = outputs.of_batch(self._call(chunk, data, supplied), truth, count)
             found = Records({k: v.copy() for k, v in arrays.items()}, np.zeros(count, np.uint8))
         except PluginFailure as failure:
             found = self._failed(chunk * size + (rows[0] if rows else 0), count, failure)
@@ -174,17 +169,16 @@ class _Application:
 def apply_methods(
     methods: Sequence[Method],
     datasets: Datasets,
-    settings: Mapping[str, Any],
     start: int,
     stop: int,
     strict: bool,
 ) -> list[Records]:
     """Each data set is drawn once, and each method gets a copy of its own."""
-    applications = [_Application(method, datasets, settings, strict) for method in methods]
+    applications = [_Application(method, datasets, strict) for method in methods]
     singly = [item for item in applications if not item.in_batches]
     batched = [item for item in applications if item.in_batches]
     size = datasets.layout.chunk_size if batched else 1
-    with caught_warnings() as caught:
+    with caught_warnings() as caught, global_state_kept():
         if not batched:
             _one_by_one(singly, datasets, range(start, stop), caught)
         for chunk in range(start // size, -(-stop // size)) if batched else ():

@@ -1,15 +1,17 @@
 """Call a generator for any of its replications, one at a time or as a batch."""
 
 import copy
-from collections.abc import Callable, Mapping
+import pickle
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from simstudy.core.method import Generator, Layout
+from simstudy.core.method import SUPPLIED, Generator, Layout
 from simstudy.core.plugin import Misfit, PluginFailure, caught_warnings, failure_from, warning_text
 from simstudy.core.streams import ReplicationStreams, stream, stream_name
+from simstudy.core.values import as_typed
 
 Data = Mapping[str, Any]
 
@@ -35,7 +37,8 @@ class Datasets:
         self.generator, self.name = generator, stream_name(seed, dict(generator.shaped_by))
         self.in_batches = "size" in generator.plugin.parameters
         self._takes_rng = "rng" in generator.plugin.parameters
-        self._function = partial(generator.plugin.function, **dict(generator.arguments))
+        arguments = {name: as_typed(value) for name, value in generator.arguments}
+        self._function = partial(generator.plugin.function, **arguments)
         self._streams = ReplicationStreams(self.name, "data")
         self._layout = generator.layout
         self._latest: tuple[int, Data | PluginFailure, str | None] | None = None
@@ -83,8 +86,8 @@ class Datasets:
         numbers = sum(_numbers(two[key]) for key in own) // 2
         return Layout(chunk_size_for(numbers), frozenset(two.keys() - own))
 
-    def check(self) -> None:
-        """Raise a Misfit if the data depend on more than `rng`, or ignore `size`."""
+    def check(self, expects_noise: bool) -> None:
+        """Raise a Misfit if the data depend on more than `rng`, or ignore it or `size`."""
         name, size = self.generator.plugin.name, {"size": 2} if self.in_batches else {}
         first = {key: own_copy(value) for key, value in self._sample(**size).items()}
         second = self._sample(**size)
@@ -93,11 +96,28 @@ class Datasets:
                 f"the generator {name} gave different data from the same random stream, so methods "
                 "could not share them. Give it the parameter rng, and draw from that alone."
             )
+        for key in first.keys() & set(SUPPLIED):
+            raise Misfit(
+                f"the generator {name} returns {key!r}, which the study itself gives. Rename it."
+            )
+        looks_drawn = any(_has_fractions(value) for key, value in first.items() if key != "truth")
+        if expects_noise and looks_drawn and not self._draws_from_rng(size):
+            raise Misfit(
+                f"the generator {name} never draws from rng, so every replication would be the "
+                "same. Draw from the parameter rng, not from a generator or a seed of your own."
+            )
         if self.in_batches and self.layout.shared >= first.keys():
             raise Misfit(
                 f"the generator {name} asks for size, so its data must have that many replications "
                 "on their first axis."
             )
+
+    def _draws_from_rng(self, size: dict[str, int]) -> bool:
+        rng = stream(self.name, "sample")
+        before = pickle.dumps(rng)
+        with caught_warnings():
+            self._call(rng, **size)
+        return pickle.dumps(rng) != before
 
     def one(self, replication: int, warn: Callable[[str], None]) -> Data:
         if not self.in_batches:
@@ -149,10 +169,36 @@ def _numbers(value: Any) -> int:
     return size if isinstance(size := getattr(value, "size", 1), int) else 1
 
 
+def _arrays_in(value: Any) -> Iterator[np.ndarray]:
+    """The numbers and the text inside dicts, lists and tables. Other objects are passed over."""
+    if hasattr(value, "columns"):
+        value = (
+            [value[name] for name in value.columns]
+            if len(set(value.columns)) == len(value.columns)
+            else ()
+        )
+    elif isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple) and not all(map(np.isscalar, value)):
+        yield from (array for item in value for array in _arrays_in(item))
+    elif (array := np.asarray(value)).dtype.kind != "O" or all(map(np.isscalar, array.flat)):
+        yield array if array.dtype.kind in "biuf" else array.astype(str)
+
+
 def _equal(first: Any, second: Any) -> bool:
-    """Numbers are compared. Anything else is taken on trust."""
-    try:
-        a, b = np.asarray(first, float), np.asarray(second, float)
-    except (TypeError, ValueError):
-        return True
-    return a.shape == b.shape and np.allclose(a, b, rtol=1e-9, atol=0, equal_nan=True)
+    ours, theirs = list(_arrays_in(first)), list(_arrays_in(second))
+    return len(ours) == len(theirs) and all(
+        a.shape == b.shape
+        and (
+            np.allclose(a, b, 1e-9, 0, True)
+            if a.dtype.kind == b.dtype.kind == "f"
+            else (a == b).all()
+        )
+        for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+def _has_fractions(value: Any) -> bool:
+    """Whether it holds several numbers with more digits than anyone would type."""
+    floats = (array for array in _arrays_in(value) if array.dtype.kind == "f")
+    return any(len(np.unique(a[np.isfinite(a) & (a != a.round(6))])) > 1 for a in floats)

@@ -4,6 +4,7 @@ import dis
 import hashlib
 import inspect
 import pickle
+import random
 import site
 import sys
 import sysconfig
@@ -13,6 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 _UNIMPORTANT = {"__module__", "__doc__", "__dict__", "__weakref__", "__firstlineno__", "_abc_impl"}
 _UNIMPORTANT |= {"__slotnames__", "__dataclass_fields__", "__dataclass_params__", "__annotations__"}
@@ -26,12 +29,17 @@ class FunctionHasher(pickle.Pickler):
         self.sha256 = hashlib.sha256()
         self.packages: set[str] = set()
         self.own_modules: set[str] = set()
+        self.generators: list[Any] = []  # of random numbers
         self._seen: dict[int, tuple[int, object]] = {}
         super().__init__(SimpleNamespace(write=self.sha256.update), 4)
 
     def persistent_id(self, item: Any) -> Any:
         if type(item) is str:  # pickle would tell equal strings apart by their addresses
             return sys.intern(item)
+        if item is global_random_state():  # as in SciPy's distributions; it differs each session
+            return "np.random"
+        if isinstance(item, np.random.Generator | np.random.RandomState | random.Random):
+            self.generators.append(item)
         if type(item) in (set, frozenset):  # their order differs between sessions
             return sorted(item, key=repr)
         if isinstance(item, CodeType):
@@ -100,6 +108,10 @@ class FunctionHasher(pickle.Pickler):
         path = Path(spec.origin)
         files = sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path]
         return [file.read_bytes() for file in files]
+
+
+def global_random_state() -> np.random.RandomState:
+    return np.random.normal.__self__  # type: ignore[attr-defined]
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -1,5 +1,6 @@
 """Check what a method returned, and turn it into the arrays that measures read."""
 
+import re
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import Any
@@ -14,6 +15,8 @@ Z95 = NormalDist().inv_cdf(0.975)
 ABOUT_TARGETS = ("estimate", "se", "lower", "upper")
 # What measures read. `relevant` marks the targets that are not zero, beside `selected`.
 STANDARD = (*ABOUT_TARGETS, "p_value", "selected", "target", "relevant")
+_NEVER_CONSTANT = ("estimate", "lower", "upper", "p_value")
+_BY_LETTERS = {name.replace("_", ""): name for name in STANDARD} | {"pval": "p_value"}
 
 
 class Unlike(Exception):
@@ -30,6 +33,8 @@ def of_replications(returned: Sequence[Any], truths: Sequence[Any]) -> dict[str,
     _check_dict(first)
     truth = None if all(item is None for item in truths) else truths
     try:
+        if any(hasattr(value, "reindex") for value in first.values()):
+            returned = list(map(_aligned, returned, truths))
         columns = {name: [item[name] for item in returned] for name in first}
         return _arrays(columns, truth)
     except PluginFailure:
@@ -38,8 +43,32 @@ def of_replications(returned: Sequence[Any], truths: Sequence[Any]) -> dict[str,
         raise
 
 
+def _aligned(returned: Mapping[str, Any], truth: Any) -> dict[str, Any]:
+    """pandas Series go by their labels, where the truth or the target has labels too."""
+    found = dict(returned)
+    by_target = [name for name in (*ABOUT_TARGETS, "p_value", "selected") if name in found]
+    candidates: tuple[Any, ...] = (found.get("target"), truth, *(found[name] for name in by_target))
+    labels = next((item.index for item in candidates if hasattr(item, "reindex")), None)
+    for name in by_target:
+        value = found[name]
+        is_mask = name == "selected"
+        if (
+            not hasattr(value, "reindex")
+            or (is_mask and value.dtype != bool)
+            or value.index.equals(labels)
+        ):
+            continue
+        if not (value.index.is_unique and value.index.isin(labels).all()):
+            raise Misfit(
+                f"the labels of {name!r} are not among those of the targets. Use the same labels, "
+                "or return an array in the targets' order."
+            )
+        found[name] = value.reindex(labels, fill_value=False if is_mask else np.nan)
+    return found
+
+
 def of_batch(returned: Any, truth: Any, size: int) -> dict[str, np.ndarray]:
-    """From one dict for `size` replications. A lone number holds for all of them."""
+    """From one dict for `size` replications. A lone se, target or own number holds for all."""
     _check_dict(returned)
     columns = {}
     for name, value in returned.items():
@@ -47,12 +76,18 @@ def of_batch(returned: Any, truth: Any, size: int) -> dict[str, np.ndarray]:
             _as_numbers(name, value)
             value = np.asarray(value)
             like = [np.shape(returned[key]) for key in ABOUT_TARGETS if key in returned]
-            if not value.ndim or (name == "target" and (size, *value.shape) in like):
+            is_shared = not value.ndim and (size == 1 or name not in _NEVER_CONSTANT)
+            if is_shared or (name == "target" and (size, *value.shape) in like):
                 value = np.broadcast_to(value, (size, *value.shape))
-        if not hasattr(value, "__len__") or len(value) != size:
+        if (
+            np.isscalar(value)
+            or getattr(value, "ndim", 1) == 0
+            or value is None
+            or len(value) != size
+        ):
             raise Misfit(
                 f"it asks for size, so {name!r} must have one entry for each of the {size:,} "
-                "replications, on its first axis."
+                "replications, on its first axis. Is an `axis` missing?"
             )
         columns[name] = value
     return _arrays(columns, truth)
@@ -64,6 +99,13 @@ def _check_dict(returned: Any) -> None:
             f"it returned {returned!r:.60}. Return a dict of named numbers, such as "
             "{'estimate': 1.2, 'p_value': 0.03}."
         )
+    for name in returned:
+        if (meant := _BY_LETTERS.get(re.sub(r"[\W_]", "", name.lower()), name)) != name:
+            raise Misfit(
+                f"it returned {name!r}. Measures read {meant!r}: spell it so, or choose a name less like it."
+            )
+    if ("lower" in returned) != ("upper" in returned):
+        raise Misfit("it returned one of 'lower' and 'upper'. Give both; one may be infinite.")
     if "relevant" in returned:
         raise Misfit("it returned 'relevant', a name that the store uses. Call it something else.")
 
@@ -98,6 +140,10 @@ def _arrays(columns: dict[str, Any], truths: Any) -> dict[str, np.ndarray]:
     _check_lengths(arrays, target, "its target" if "target" in columns else "the truth")
     if "p_value" in arrays:
         _check_p_values(arrays["p_value"], columns["p_value"])
+    if "se" in arrays and (arrays["se"] < 0).any():
+        raise Misfit("its 'se' is negative.")
+    if "lower" in arrays and (arrays["lower"].ravel() > arrays["upper"].ravel()).any():
+        raise Misfit("its 'lower' is above its 'upper'. Are they swapped?")
     if {"estimate", "se"} <= arrays.keys() and not {"lower", "upper"} & arrays.keys():
         half = Z95 * arrays["se"].reshape(arrays["estimate"].shape)
         with np.errstate(invalid="ignore"):
@@ -157,6 +203,8 @@ def _mask(selected: Any, width: int | None) -> np.ndarray:
     """From a Boolean vector, or a list of positions."""
     if selected is None or (isinstance(selected, float) and np.isnan(selected)):
         return np.full(width or 1, -1, np.int8)
+    if isinstance(selected, tuple) and len(selected) == 1:  # as from np.where
+        (selected,) = selected
     listed = list(selected) if isinstance(selected, set | frozenset) else selected
     is_boolean = getattr(listed, "dtype", None) == np.dtype(bool)
     found = np.atleast_1d(listed if is_boolean else _as_numbers("selected", listed))
@@ -169,6 +217,10 @@ def _mask(selected: Any, width: int | None) -> np.ndarray:
                 "True or False for each target, or a list of positions."
             )
         return found.astype(np.int8)
+    if width == 2 and (
+        found.tolist() == [1, 0] or (found.tolist() == [0, 1] and np.asarray(listed).dtype != int)
+    ):
+        raise Misfit(f"'selected' is {selected!r:.60}: a mask or positions? Return True and False.")
     end = width or 10**7
     if found.ndim > 1 or not ((found >= 0) & (found < end) & (found == np.floor(found))).all():
         raise Misfit(

@@ -13,7 +13,7 @@ from typing import Any
 
 import cloudpickle
 
-from simstudy.core.function_hash import FunctionHasher, is_installed
+from simstudy.core.function_hash import FunctionHasher, global_random_state, is_installed
 from simstudy.core.plugin import Plugin
 from simstudy.errors import InputError
 
@@ -73,6 +73,8 @@ def _pickled(function: Callable[..., Any], own_modules: set[str]) -> bytes:
 
 class _Copier(cloudpickle.Pickler):
     def reducer_override(self, item: Any) -> Any:
+        if item is global_random_state():  # a copy would repeat itself in every task
+            return global_random_state, ()
         if isinstance(item, _CACHED) and not is_installed(item.__module__):
             return _cached, (item.__wrapped__, item.cache_parameters())  # not by name, as is usual
         if isinstance(item, FunctionType) and not is_installed(str(item.__module__)):

@@ -4,6 +4,7 @@ With it, editing one method in a file leaves the stored draws of the others alon
 """
 
 import ast
+import symtable
 from collections.abc import Iterator, Mapping
 
 _DYNAMIC = {"globals", "eval", "exec", "__name__"}  # through these, any name may be reached
@@ -89,12 +90,10 @@ def _binds(item: ast.stmt, local: set[str]) -> set[str]:
 
 def _names(node: ast.AST) -> set[str]:
     """The module-level names that it may use. A function's own variables are not among them."""
-    if isinstance(node, ast.Name):
-        return {node.id}
-    found = {name for child in ast.iter_child_nodes(node) for name in _names(child)}
-    if isinstance(node, ast.FunctionDef):
-        # A default such as `scale=scale` is read outside the function.
-        outside = _names(node.args).union(*map(_names, node.decorator_list))
-        parameters = {item.arg for item in ast.iter_child_nodes(node.args) if type(item) is ast.arg}
-        return found - parameters | outside
+    tables, found = [symtable.symtable(ast.unparse(node), "<plug-in>", "exec")], set()
+    for table in tables:
+        tables += table.get_children()
+        # The body of a class may read a global that it also assigns.
+        in_function = isinstance(table, symtable.Function)
+        found |= {s.get_name() for s in table.get_symbols() if s.is_global() or not in_function}
     return found

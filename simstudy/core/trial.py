@@ -11,6 +11,7 @@ from simstudy.core.applying import apply_methods
 from simstudy.core.datasets import datasets_of
 from simstudy.core.method import Generator, Method, Settings
 from simstudy.core.plugin import ONE_AT_A_TIME, BuiltIn, Misfit, Plugin, PluginFailure
+from simstudy.core.random_sources import kept_generators, state_of
 from simstudy.core.records import Records
 from simstudy.core.scenario import Scenario, Series
 from simstudy.core.values import Setting
@@ -38,10 +39,6 @@ class Trial(Scenario):
 
     def settings(self) -> dict[str, Setting]:
         return dict(self.shown)
-
-    def offered(self) -> dict[str, Setting]:
-        """The settings that a method may ask for."""
-        return dict(self.generator.offers) | self.settings()
 
     def identity(self) -> dict[str, Any]:
         return {
@@ -74,14 +71,27 @@ class Trial(Scenario):
         return 1
 
     def misfit(self) -> str | None:
-        if self.generator.gives and not self.generator.calls:
+        if not self.generator.gives or self.generator.calls:
+            expects_noise = not any("rng" in method.plugin.parameters for method in self.methods)
+            try:
+                with ONE_AT_A_TIME:
+                    datasets_of(self.generator, self.seed).check(expects_noise)
+            except Misfit as failure:
+                return str(failure)
+            except PluginFailure:  # it is counted as the study runs
+                pass
+        return next(filter(None, map(self._keeps_a_generator, self.methods)), None)
+
+    def _keeps_a_generator(self, method: Method) -> str | None:
+        kept = [] if method.reads else kept_generators(method.plugin.function)
+        if before := list(map(state_of, kept)):
+            self.simulate([Series(method.name)], 0, 1)
+        if list(map(state_of, kept)) == before:
             return None
-        try:
-            with ONE_AT_A_TIME:
-                datasets_of(self.generator, self.seed).check()
-        except PluginFailure as failure:  # any other failure is counted as the study runs
-            return str(failure) if isinstance(failure, Misfit) else None
-        return None
+        return (
+            f"the method {method.name} draws from a random generator that it keeps, so its "
+            "replications would repeat each other. Take the parameter rng, and draw from that."
+        )
 
     def simulate(
         self, wanted: Sequence[Series], start: int, stop: int, *, strict: bool = False
@@ -89,5 +99,5 @@ class Trial(Scenario):
         methods = [self._method(series) for series in wanted]
         with ONE_AT_A_TIME:
             datasets = datasets_of(self.generator, self.seed)
-            found = apply_methods(methods, datasets, self.offered(), start, stop, strict)
+            found = apply_methods(methods, datasets, start, stop, strict)
         return dict(zip(wanted, found, strict=True))

@@ -19,6 +19,16 @@ class Vector(tuple[float, ...]):
         return f"[{', '.join(map(str, self))}]"
 
 
+class WholeFloat(int):
+    """A number typed as 1.0: the same setting as 1, but a float to a generator or a method."""
+
+
+def as_typed(value: Any) -> Any:
+    if isinstance(value, Vector):
+        return Vector(map(as_typed, value))
+    return float(value) if isinstance(value, WholeFloat) else value
+
+
 Setting = int | float | str | bool | Vector | None
 Place = tuple[str | int, ...]
 
@@ -56,6 +66,11 @@ def _shown(typed: object) -> str:
 def _tidy(value: float) -> float:
     """0, 0.0 and -0.0 are one setting."""
     return int(value) if value.is_integer() and abs(value) < 1e15 else value
+
+
+def _tidy_as_typed(value: Any, typed: object) -> float:
+    found = _tidy(float(value))
+    return WholeFloat(found) if isinstance(found, int) and "." in str(typed) else found
 
 
 def whole(least: int, most: int) -> Callable[[object], int]:
@@ -113,13 +128,13 @@ def is_plugin(name: str) -> bool:
     return bool(re.fullmatch(r"\w+:\w+", name))
 
 
-def vector(typed: object) -> Vector:
+def vector(typed: Any) -> Vector:
     """A list of numbers, or its text in brackets, as `--cell` and a table of results have it."""
     items = typed.strip("[] ").split(",") if isinstance(typed, str) else typed
     numbers = [_decimal(item) for item in items] if isinstance(items, list | tuple) else []
     if not numbers or None in numbers:
         raise ValueError(f"must be a list of numbers, such as [3, -2, 0], not {typed!r:.60}.")
-    return Vector(_tidy(float(number or 0)) for number in numbers)
+    return Vector(map(_tidy_as_typed, numbers, items))
 
 
 def free(typed: object) -> Setting:
@@ -129,7 +144,7 @@ def free(typed: object) -> Setting:
     if not isinstance(typed, str | Real):
         raise ValueError(f"must be a number or a word, not {_shown(typed)}.")
     if (value := _decimal(typed)) is not None:
-        return _tidy(float(value))
+        return _tidy_as_typed(value, typed)
     words = {"true": True, "false": False}
     return typed if isinstance(typed, float) else words.get(str(typed).lower(), str(typed))
 

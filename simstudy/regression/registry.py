@@ -1,9 +1,11 @@
 """All that a study file can name without writing code. Studies reach this package only here."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from simstudy.core import values
 from simstudy.core.scenario import Series
+from simstudy.core.values import Refusal
 from simstudy.regression import feasibility
 from simstudy.regression.cell import Cell
 from simstudy.regression.experiment import Experiment
@@ -13,7 +15,19 @@ from simstudy.regression.scenario import StatisticsScenario
 from simstudy.regression.sources import Sources
 from simstudy.regression.statistics import STATISTICS
 
-__all__ = ["KEYS", "METHODS", "RegressionGrid", "Sources", "scenario_for", "statistic"]
+__all__ = ["KEYS", "METHODS", "RegressionGrid", "Sources", "own_keys", "scenario_for", "statistic"]
+
+
+def own_keys(typed: object, sources: Sources) -> set[str]:
+    """Keys that a study's grids name only for plug-ins, though built-in keys have those names."""
+    own, built_in = set[str](), set[str]()
+    for grid in typed if isinstance(typed, list) else [typed]:
+        with suppress(Refusal):  # it is raised again, with its place, when the grid is read
+            if isinstance(grid, dict):
+                keys = RegressionGrid(grid, grid, (), sources).keys
+                own |= {key for key in grid if key in KEYS and keys.get(key) is not KEYS[key]}
+                built_in |= {key for key in grid if key in KEYS and keys.get(key) is KEYS[key]}
+    return own - built_in
 
 
 def statistic(typed: object) -> str:

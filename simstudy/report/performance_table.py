@@ -1,10 +1,8 @@
 """Lay out a study of methods: a line for each cell and method, and a column for each measure."""
 
-import logging
 import math
 from collections.abc import Callable
 
-from simstudy.errors import nearest
 from simstudy.report.estimates import by_family, own_difference, own_estimate
 from simstudy.report.keys import distinct, grouped, varying
 from simstudy.report.labels import Labels
@@ -48,11 +46,6 @@ def _columns(rows: list[Row], study: Study) -> list[Column]:
     if chosen := study.file.columns or study.file.measures:
         spelled = {name.lower(): name for name in found}
         names = [spelled[name.lower()] for name in chosen if name.lower() in spelled]
-        for name in study.file.columns or ():
-            if name.lower() not in (*spelled, "failed"):
-                logging.getLogger("simstudy").warning(
-                    f"No method gives {name!r}, which `columns` names.{nearest(name, found)}"
-                )
     if "infinite" not in names and _has_infinite(rows):
         after = [i for i, name in enumerate(names) if name in ("coverage", "median_length")]
         names.insert(max(after, default=len(names)) + 1, "infinite")

@@ -1,7 +1,9 @@
 """A study's results as tables to read."""
 
+import logging
 from pathlib import Path
 
+from simstudy.errors import nearest
 from simstudy.files import write_whole
 from simstudy.report.keys import distinct
 from simstudy.report.labels import Labels, Medium
@@ -28,5 +30,11 @@ def results_sheet(rows: list[Row], study: Study, medium: Medium = "text") -> She
 
 
 def write_tables(folder: Path, rows: list[Row], study: Study) -> None:
+    found = distinct(rows, "measure")
+    for name in study.file.columns or () if study.has_methods else ():
+        if name.lower() not in (*map(str.lower, found), "failed"):
+            logging.getLogger("simstudy").warning(
+                f"No method gives {name!r}, which `columns` names.{nearest(name, found)}"
+            )
     write_whole(folder / "table.md", as_markdown(results_sheet(rows, study)))
     write_whole(folder / "table.tex", as_latex(results_sheet(rows, study, "latex")))

@@ -42,6 +42,8 @@ def report_trouble(study: Study, cells: list[CellStore], summaries: list[CellSum
         log.warning(report)
     if len(reports) > _MOST_REPORTED:
         log.warning("There are more such reports; the results count them, and --cell shows each.")
+    if silent := _without_results(study, summaries):
+        log.warning(f"{listed(silent)} gave none of the study's measures, and so has blank rows.")
     if sparse:
         log.warning(f"Under half of the replications are used in {counted(len(sparse), 'cell')}.")
     if imprecise and study.file.precision:
@@ -50,6 +52,13 @@ def report_trouble(study: Study, cells: list[CellStore], summaries: list[CellSum
             f"{counted(len(imprecise), 'cell')} reached the cap short of the precision: "
             f"{listed(imprecise, 3)}. Raise it, as in --precision {measure}={target:g},cap=1e8."
         )
+
+
+def _without_results(study: Study, summaries: list[CellSummary]) -> list[str]:
+    """Methods with no estimate anywhere, other than those whose failures were reported."""
+    rows = [row for summary in summaries for row in summary.rows] if study.has_methods else []
+    heard = {row["method"] for row in rows if row["used"] or all_failed([row])}
+    return [method.name for method in study.methods if method.name not in heard]
 
 
 def _replay(study: Study, cell: str, replication: int) -> str:

@@ -151,6 +151,10 @@ def test_a_name_is_looked_for_here_then_in_configs_then_in_the_package():
 @pytest.mark.parametrize("name", bundled_names())
 def test_every_bundled_study_runs_and_accounts_for_each_replication(name):
     summary = run_study(name, replications=5)
+    if "method" in summary:
+        assert not summary.failed.any()
+        assert 0 < summary.used.max() <= 5
+        return
     unused = summary[["wrong_first", "drop_step", "path_ended", "undefined", "failed"]]
     assert (summary.used + unused.sum(axis=1) == 5).all()
     assert summary.used.any()

@@ -236,7 +236,11 @@ REGRESSION = {"data": None, "grid": {"n": 9, "p": 8, "design": "ar1"}}
         ("mean", {"measures": "fdr"}, "no method supplies the measure 'fdr'.*'selected'"),
         ("mean", {"measures": "covrage"}, "Did you mean 'coverage'"),
         ("mean", {"precision": {"power": 0.1}}, "no method supplies the measure 'power'"),
-        ("mean", {"measures": "bias", "precision": {"rmse": 0.1}}, "unknown key 'rmse'"),
+        (
+            "mean",
+            {"measures": "bias", "precision": {"rmse": 0.1}},
+            "rmse, which `measures` leaves out",
+        ),
         ({"use": "mine:mean", "shrnk": 1}, {}, "no option 'shrnk'. Did you mean 'shrink'"),
         ("mean", {"reference": "mine:mode"}, "reference must be one of the study's methods"),
         ("mean", {"statistics": "exact"}, "`statistics` belongs to a study of statistics"),

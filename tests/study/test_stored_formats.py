@@ -25,9 +25,9 @@ def stamps():
 
 
 def assert_draws(found, path, rtol):
-    expected = pd.read_csv(path, float_precision="round_trip")
-    numbers = list(expected.select_dtypes("number"))
-    np.testing.assert_allclose(found[numbers].astype(float), expected[numbers], rtol=rtol)
+    numbers = list(pd.read_csv(path).select_dtypes("number"))
+    expected = pd.read_csv(path, dtype=str)[numbers].map(float)  # pandas 2 would drop digits
+    np.testing.assert_allclose(found[numbers].astype(float), expected, rtol=rtol)
 
 
 def test_format_1_opens_whole_and_can_be_added_to():

@@ -112,7 +112,7 @@ def _explain_fresh_starts(store: Store, cells: list[CellStore]) -> None:
     """Say why a cell that has stored draws cannot use them."""
     folders = {folder.name: folder for folder in store.cell_folders()}
     by_cell = {name.partition("-")[0]: folder for name, folder in folders.items()}
-    causes: Counter[str] = Counter()
+    causes, newcomers = Counter[str](), Counter[str]()
     for cell in cells:
         other = by_cell.get(cell.folder.name.partition("-")[0])
         if other and cell.folder.name not in folders:
@@ -123,9 +123,11 @@ def _explain_fresh_starts(store: Store, cells: list[CellStore]) -> None:
             keys = {cell.scenario.key(series) for series in cell.scenario.series}
             if any(key.startswith(("plugin-", "method-")) for key in cell.stored_keys() - keys):
                 new = {series.name for series in cell.scenario.series if not cell.pieces(series)}
-                causes.update(sorted(new))
+                newcomers.update(sorted(new))
     for cause, count in causes.items():
         log.warning(
             f"Drawing {counted(count, 'cell')} afresh, because of a change of {cause}. "
             "The earlier draws are kept."
         )
+    for name, count in newcomers.items():
+        log.info(f"{name} is new or edited, so it is drawn afresh in {counted(count, 'cell')}.")

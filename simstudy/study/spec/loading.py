@@ -9,7 +9,7 @@ from typing import Any
 from simstudy.core import values
 from simstudy.core.applying import unknown_name
 from simstudy.core.grid_model import Cell, GridModel
-from simstudy.core.method import SUPPLIED, BuiltInMethod, Method
+from simstudy.core.method import SUPPLIED, BuiltInMethod, Method, unclear_parameter
 from simstudy.core.plugin_files import Plugins
 from simstudy.core.trial import Trial
 from simstudy.core.values import Refusal
@@ -74,6 +74,7 @@ def _of_statistics(name: str, path: Path | None, file: StudyFile, plugins: Plugi
     except ValueError as error:
         raise Refusal(f"statistics {error}", "statistics") from None
     sources, named = registry.Sources(plugins, statistics), _named_keys(file.grid)
+    named -= registry.own_keys(file.grid, sources)
     null_steps = file.null_steps if "null_steps" in file.model_fields_set else None
 
     def model_for(typed: dict[str, Any]) -> GridModel:
@@ -112,17 +113,22 @@ def _of_methods(name: str, path: Path | None, file: StudyFile, plugins: Plugins)
         key
         for method in methods
         for key in method.plugin.parameters
-        if key.lower() in named and key not in SUPPLIED and key not in dict(method.options)
+        if key.lower() in named and key not in (*SUPPLIED, *dict(method.options))
+        if method.reads is None or key in method.reads
     ]
+    for method in methods:
+        typed = {*named, *(key.lower() for key, _ in method.options)} - {"x"}
+        if problem := unclear_parameter(method.plugin, typed):
+            raise Refusal(f"in methods, {problem}", "methods")
     shared: list[Any] = []
 
-    def model_for(typed: dict[str, Any]) -> GridModel:
-        if "data" in typed:
-            return OwnGrid(typed, asked, plugins)
+    def model_for(grid: dict[str, Any]) -> GridModel:
+        if "data" in grid:
+            return OwnGrid(grid, asked, plugins)
         from simstudy.regression import registry
 
         shared[:] = shared or [registry.Sources(plugins, [])]
-        return registry.RegressionGrid(typed, named, asked, shared[0])
+        return registry.RegressionGrid(grid, named, asked, shared[0])
 
     parts = read_grids(file.grid, model_for, (*PERFORMANCE_COLUMNS, "replication", "draws"))
     changes: dict[str, Any] = {}
@@ -139,20 +145,26 @@ def _of_methods(name: str, path: Path | None, file: StudyFile, plugins: Plugins)
         "level": values.level,
     }
     file = file.model_copy(update=changes)
-    return Study(name, path, file, parts, methods, row_keys, partial(_trial, built_in))
+    return Study(name, path, file, parts, methods, row_keys, partial(_trial, built_in, named))
 
 
 def _trial(
-    methods: dict[Method, BuiltInMethod | None], file: StudyFile, model: GridModel, cell: Cell
+    built_in: dict[Method, BuiltInMethod | None],
+    typed: set[str],
+    file: StudyFile,
+    model: GridModel,
+    cell: Cell,
 ) -> Trial:
     generator = model.generator(cell, file.seed)
+    offered = dict(generator.offers) | cell.settings()
+    methods = tuple(method.in_cell(offered, typed) for method in built_in)
     settings, identity = (tuple(item.items()) for item in (cell.settings(), cell.identity()))
-    trial = Trial(file.seed, settings, identity, generator, tuple(methods))
-    offered = trial.offered()
-    for method, entry in methods.items():
-        problem = unknown_name(method, generator.gives, offered) if generator.gives else None
+    trial = Trial(file.seed, settings, identity, generator, methods)
+    for method, entry in zip(methods, built_in.values(), strict=True):
+        problem = unknown_name(method, generator.gives) if generator.gives else None
         if entry and not problem:
-            problem = entry.problem(offered | dict(method.options))
+            seen = {k: v for k, v in offered.items() if k in entry.reads or k not in entry.options}
+            problem = entry.problem(seen | dict(method.options))
         if problem:
             raise Refusal(
                 f"{method.name} cannot run in the cell {trial.label()}: {problem}", "methods"

@@ -72,7 +72,9 @@ def _read_entry(
         chosen = dict(zip(options, combination, strict=True))
         shown = ", ".join(f"{key}={chosen[key]}" for key in varying)
         full = f"{name or plugin.name}({shown})" if shown else name or plugin.name
-        methods.append(Method(full, plugin, tuple(chosen.items())))
+        methods.append(
+            Method(full, plugin, tuple(chosen.items()), reads=built_in.reads if built_in else None)
+        )
         if len(methods) > MOST_METHODS:
             break
     return methods, built_in

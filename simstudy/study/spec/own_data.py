@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from simstudy.core import values
 from simstudy.core.grid_model import GridModel, Key
-from simstudy.core.method import SUPPLIED, Generator, Settings
+from simstudy.core.method import SUPPLIED, Generator, Settings, unclear_parameter
 from simstudy.core.plugin import REQUIRED
 from simstudy.core.plugin_files import Plugins
 from simstudy.core.values import Refusal, Setting
@@ -34,6 +34,8 @@ class OwnGrid(GridModel):
             raise Refusal(f"in data, {error}", "data") from None
         for key in typed.keys() & set(SUPPLIED):
             raise Refusal(f"{key} is given by the study itself. Call this key something else.", key)
+        for problem in filter(None, (unclear_parameter(item, typed) for item in generators)):
+            raise Refusal(f"in data, {problem}", "data")
         taken = [key for item in generators for key in item.parameters if key not in SUPPLIED]
         if any(item.takes_any for item in generators):
             taken = [*typed, *taken]

@@ -13,6 +13,7 @@ from simstudy.core.scenario import Scenario
 from simstudy.core.values import Refusal
 from simstudy.errors import InputError
 from simstudy.measures.moments import MOMENTS
+from simstudy.measures.performance import MEASURES
 from simstudy.study.spec.grid import Part, expand, idle_keys
 from simstudy.study.spec.schema import Precision, StudyFile, read_precision
 from simstudy.text import listed
@@ -118,7 +119,10 @@ class Study:
         known = self.file.measures if self.methods else MOMENTS
         for name in precision.targets:
             if known and name not in map(str.lower, known):
-                raise Refusal(values.unknown_key(name, [*known, "cap"]), "precision", name)
+                problem = values.unknown_key(name, [*known, "cap"])
+                if self.methods and name in MEASURES:
+                    problem = f"precision names {name}, which `measures` leaves out. Add it there."
+                raise Refusal(problem, "precision", name)
 
     def changed(self, **keys: Any) -> "Study":
         return replace(self, file=self.file.model_copy(update=keys)) if keys else self

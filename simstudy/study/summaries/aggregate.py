@@ -106,10 +106,10 @@ def _pair(name: str, found: Estimate | None, error: str = "") -> Row:
 def measures_of(cell: CellStore, count: int, file: StudyFile) -> dict[Series, list[Wanted]]:
     """What each method supplies of what the study wants."""
     found = {series: applicable(cell.array_names(series, count)) for series in cell.scenario.series}
-    # A method that always failed has the others' measures, so that its failures are seen.
+    # A method that supplies none of them has blank rows, so that it and its failures are seen.
     anyones = {name: item for own in found.values() for name, item in own.items()}
     anyones |= {name: MEASURES.get(name) or own_mean(name) for name in file.measures or ()}
-    return {series: _chosen(own or anyones, file) for series, own in found.items()}
+    return {series: _chosen(own, file) or _chosen(anyones, file) for series, own in found.items()}
 
 
 def _chosen(available: dict[str, Measure | Median], file: StudyFile) -> list[Wanted]:
