@@ -102,7 +102,8 @@ def _check_dict(returned: Any) -> None:
     for name in returned:
         if (meant := _BY_LETTERS.get(re.sub(r"[\W_]", "", name.lower()), name)) != name:
             raise Misfit(
-                f"it returned {name!r}. Measures read {meant!r}: spell it so, or choose a name less like it."
+                f"it returned {name!r}. Measures read {meant!r}: spell it so, or choose "
+                "a name less like it."
             )
     if ("lower" in returned) != ("upper" in returned):
         raise Misfit("it returned one of 'lower' and 'upper'. Give both; one may be infinite.")

@@ -1,5 +1,6 @@
 """Run tasks in other processes, one task to each at a time, so that a crash can be named."""
 
+import faulthandler
 import multiprocessing
 import os
 import signal
@@ -107,6 +108,7 @@ def _serve(connection: Connection, parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    faulthandler.disable()  # the parent reports a crash
     threading.Thread(target=watch, daemon=True).start()
     with suppress(OSError):  # standard output is for results, not for what plug-ins print
         os.dup2(2, 1)
