@@ -64,7 +64,7 @@ def positive(x, form):
     return {"selected": forms[form]}
 
 def all_in(x, size):
-    return {"lower": x, "upper": x**2, "selected": x > 0}
+    return {"lower": x, "upper": x + x**2, "selected": x > 0}
 
 def chosen(x, truth):
     return {"estimate": x[x > 0], "target": np.ones((x > 0).sum())}
