@@ -52,10 +52,12 @@ def test_snippets_run_and_print_what_is_shown(page, wanted, request, capsys):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = path or page.name
         assert (page.parent / path).exists()
         if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in (page.parent / path).read_text().lower()
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / path).read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
 
 
 def test_the_findings_quote_the_results():

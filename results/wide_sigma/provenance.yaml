@@ -21,4 +21,4 @@ drawn_with:
   processor: [x86_64]
   python: [3.11.7]
   scipy: [1.17.1]
-  simstudy: [0.1.0]
+  simstudy: [0.2.0]

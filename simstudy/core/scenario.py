@@ -67,6 +67,11 @@ class Scenario(ABC):
     def code(self) -> tuple[Plugin, ...]:
         """The Python functions that it calls for each replication; none if it is all compiled."""
 
+    @property
+    def holds_gil(self) -> bool:
+        """Whether it spends much of its time in Python, so that threads would take turns."""
+        return bool(self.code)
+
     @abstractmethod
     def least_run(self, wanted: Sequence[Series]) -> int:
         """How many replications are always drawn together. Finding out may run users' code."""

@@ -34,6 +34,12 @@ class StatisticsScenario(Scenario):
         source, plugins = self.experiment.source, self.experiment.plugins
         return (source, *plugins) if isinstance(source, Plugin) else plugins
 
+    @property
+    def holds_gil(self) -> bool:
+        experiment = self.experiment
+        one_by_one = experiment.cell.sigma != "known" and experiment.sampler == "explicit"
+        return bool(self.code) or experiment.needs_rows or one_by_one
+
     def settings(self) -> dict[str, Setting]:
         return self.experiment.cell.settings()
 

@@ -69,18 +69,20 @@ def _settle(
 
 
 def _draw(store: Store, pending: list[PendingWork], workers: Workers, progress: Progress) -> None:
-    seconds = values = 0.0
+    seconds = holding_gil = values = 0.0
     for work in pending:
         for start, stop, series in work.find_work():
             progress.total += stop - start
             seconds += (stop - start) * work.seconds
+            holding_gil += (stop - start) * work.seconds * work.cell.scenario.holds_gil
             values += (stop - start) * len(series)
     if not values:
         return
     _check_disk(store, values)
     by_number = {work.number: work for work in pending}
     waiting = [work for work in pending if work.has_work]
-    pool, jobs = workers.pool(any(work.cell.scenario.code for work in waiting), seconds)
+    runs_python = any(work.cell.scenario.code for work in waiting)
+    pool, jobs = workers.pool(runs_python, seconds, holding_gil)
     while waiting:
         # Longer tasks keep an overnight run from leaving a flood of files.
         left = (progress.total - progress.done) * waiting[0].seconds * waiting[0].is_timed

@@ -16,7 +16,8 @@ from simstudy.study.running.process_pool import ProcessPool
 from simstudy.study.running.tasks import Done, Pool, Task, perform
 
 MOST_JOBS = 1024
-_PROCESS_SECONDS = 60  # compiled work that repays starting processes
+# Work that repays starting processes: compiled, and in Python.
+_PROCESS_SECONDS, _PYTHON_SECONDS = 60, 3
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,10 @@ class Workers(ExitStack):
     def _processes(self) -> ProcessPool:
         return self.enter_context(closing(ProcessPool(self._jobs)))
 
-    def pool(self, runs_python: bool, seconds: float = 0) -> tuple[Pool, int]:
-        """Return it with its number of workers.
+    def pool(
+        self, runs_python: bool, seconds: float = 0, holding_gil: float = 0
+    ) -> tuple[Pool, int]:
+        """Return it with its number of workers, for `seconds` of work, some `holding_gil`.
 
         Threads start at once and suit the kernels, which release the GIL. Python code does not
         release it, and may crash, so it gets another process even with one job.
@@ -68,7 +71,8 @@ class Workers(ExitStack):
             self._limited = True
         if self.options.scheduler:
             return self._cluster.run, self._cluster.threads()
-        worthwhile = runs_python or (seconds > _PROCESS_SECONDS and self._jobs > 1)
+        long = seconds > _PROCESS_SECONDS or holding_gil > _PYTHON_SECONDS
+        worthwhile = runs_python or (long and self._jobs > 1)
         if worthwhile and not multiprocessing.current_process().daemon:  # which may start none
             return self._processes.run, self._jobs
         return (
