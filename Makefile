@@ -22,8 +22,9 @@ report: tables
 compare: $(VENV)/installed
 	$(BIN)/simstudy compare $(firstword $(FILES)) --replications $(COUNTS) $(OPTIONS)
 
+# The tests fill every core, so BLAS threads would only wait for each other.
 test: $(VENV)/installed-dev
-	$(BIN)/pytest --numprocesses auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

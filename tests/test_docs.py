@@ -62,6 +62,6 @@ def test_links_lead_somewhere(page):
 
 def test_the_findings_quote_the_results():
     tables = "".join(path.read_text() for path in ROOT.glob("results/*/table.md"))
-    quoted = re.findall(r"\d[\d.]* ± [\d.]*\d", (ROOT / "docs/findings.md").read_text())
+    quoted = re.findall(r"\d[\d.e-]* ± [\d.e-]*\d", (ROOT / "docs/findings.md").read_text())
     assert quoted
     assert [value for value in quoted if f" {value} " not in tables] == []

@@ -13,12 +13,9 @@ from pathlib import Path
 from simstudy import run_study
 
 study, step = sys.argv[1], int(sys.argv[2])
-began = 0.0
-for folder in ("warm-up", "timing"):
-    began = time.monotonic()
-    run_study(study, folder, replications=step, jobs=1)
-usual = time.monotonic() - began
+run_study(study, "warm-up", replications=step, jobs=2)
 
+usual = 0.02  # seconds until a run stores something; learnt on the way, as machines differ
 moments, killed, count, kept = random.Random(0), 0, step, {}
 while killed < 50:
     if not (child := os.fork()):
@@ -31,6 +28,8 @@ while killed < 50:
     killed += bool(status)
     stored = {path: path.stat().st_mtime_ns for path in Path("results").rglob("*.npz")}
     assert kept.items() <= stored.items(), "finished work was lost or redone"
-    count += step * (len(stored) > len(kept) or not status)
+    progressed = len(stored) > len(kept) or not status
+    count += step * progressed
+    usual *= 0.85 if progressed else 1.2
     kept = stored
 print(count)
