@@ -11,5 +11,6 @@ grid:
   noise: [normal, lognormal, heteroskedastic]
   sigma: full
 statistics: [covariance, exact, next_entry]
+labels: {exact: Spacing}
 figures:
   - {kind: summary, x: noise, colour: statistic, panel: design, measures: tail}

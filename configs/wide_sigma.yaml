@@ -1,6 +1,6 @@
 # With p > n there is no full model to estimate sigma from. `cv` uses the cross-validated
 # lasso's residuals, `cv_refit` least squares on its variables. Where sigma is not known, the
-# exact test uses no estimate at all.
+# spacing test uses no estimate at all.
 title: Estimating sigma when p > n
 seed: 2013
 replications: 4000

@@ -1,4 +1,4 @@
-"""The paper's p-value and the exact one, from the steps of a path."""
+"""The paper's p-value and the spacing test's, which is exact, from the steps of a path."""
 
 import math
 from typing import Any, NamedTuple
@@ -9,14 +9,14 @@ from simstudy.inference.tails import log_truncated_tail
 from simstudy.lasso.compiled import inlined, kernel
 from simstudy.lasso.records import ENTER, NO_RESIDUAL, SPANNED, TIE
 
-# Why an exact p-value is conservative, or missing.
+# Why a spacing p-value is conservative, or missing.
 PLAIN, TIED_BELOW, TIED_ABOVE, EXACT_FIT, NO_FREEDOM = range(5)
 
 LEAST_FULL_DF = 3  # with fewer, the residual of the active set is the better yardstick
 
 
 class SumsOfSquares(NamedTuple):
-    """What the exact test knows about the noise when sigma is unknown; arrays by response."""
+    """What the spacing test knows about the noise when sigma is unknown; arrays by response."""
 
     total_ss: np.ndarray
     full_rss: np.ndarray  # of least squares on all columns
