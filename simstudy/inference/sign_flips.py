@@ -3,7 +3,7 @@
 import numpy as np
 
 from simstudy.inference.slabs import Slabs
-from simstudy.lasso.compiled import kernel
+from simstudy.lasso.compiled import inlined, kernel, summing
 
 _GROUPS = 2000  # taller data are flipped in this many random groups, once twice as tall
 _NEWTON_STEPS = 30
@@ -80,14 +80,13 @@ class SignFlips:
         self, chosen: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         column, side, near, far = (part[chosen] for part in self._slabs)
-        signs, weights = self._tilted(chosen, rng), 1 / self._share[chosen]
+        signs, weights = np.empty((len(chosen), self.rows), np.float32), 1 / self._share[chosen]
+        _fill_signs(self._means, chosen, self._uniform(len(chosen), rng), signs)
         if len(narrow := np.flatnonzero(self._span[chosen] < _NARROW)):
-            starts, ends = signs[narrow], self._tilted(chosen[narrow], rng)
-            shares, columns = rng.random(len(narrow)), self._columns[column[narrow]]
-            below = near[narrow] - np.einsum("ij,ij->i", starts, columns)
-            places = np.empty(self.rows, np.int64)
-            _walk(starts, ends, columns, below, (far - near)[narrow], shares, places)
-            signs[narrow] = starts
+            uniform, shares = self._uniform(len(narrow), rng), rng.random(len(narrow))
+            workspace = np.empty(self.rows, np.float32), np.empty(self.rows, np.uint32)
+            aims = chosen, self._slabs, self._columns, self._means
+            _walk(signs, narrow, *aims, uniform, shares, *workspace)
             weights[narrow] *= shares
         scores = signs @ self._columns.T
         own = scores[np.arange(len(chosen)), column]
@@ -96,11 +95,9 @@ class SignFlips:
         scores *= side.astype(np.float32)[:, None]
         return scores, weights
 
-    def _tilted(self, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        signs = np.empty((len(chosen), self.rows), np.float32)
-        uniform = rng.bit_generator.random_raw(-(-signs.size // 4)).view(np.int16)
-        _fill_signs(self._means, chosen, uniform[: signs.size].reshape(signs.shape), signs)
-        return signs
+    def _uniform(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        words = rng.bit_generator.random_raw(-(-count * self.rows // 4))
+        return words.view(np.int16)[: count * self.rows].reshape(count, self.rows)
 
 
 def _tilts(columns: np.ndarray, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -124,35 +121,51 @@ def _fill_signs(
     means: np.ndarray, chosen: np.ndarray, uniform: np.ndarray, signs: np.ndarray
 ) -> None:
     for draw in range(len(signs)):
-        mean, random, row = means[chosen[draw]], uniform[draw], signs[draw]
-        for i in range(len(row)):
-            below = np.float32(random[i]) + np.float32(0.5) < np.float32(32768) * mean[i]
-            row[i] = np.float32(1) if below else np.float32(-1)
+        _tilt_row(means[chosen[draw]], uniform[draw], signs[draw])
+
+
+@inlined
+def _tilt_row(means: np.ndarray, uniform: np.ndarray, signs: np.ndarray) -> None:
+    for i in range(len(signs)):
+        below = np.float32(uniform[i]) + np.float32(0.5) < np.float32(32768) * means[i]
+        signs[i] = np.float32(2) * np.float32(below) - np.float32(1)
 
 
 @kernel
 def _walk(
-    starts: np.ndarray,
-    ends: np.ndarray,
+    signs: np.ndarray,
+    narrow: np.ndarray,
+    chosen: np.ndarray,
+    slabs: Slabs,
     columns: np.ndarray,
-    below: np.ndarray,
-    widths: np.ndarray,
+    means: np.ndarray,
+    uniform: np.ndarray,
     shares: np.ndarray,
+    end: np.ndarray,
     hits: np.ndarray,
 ) -> None:
-    """Turn each start into its end, a row at a time, and halt at a random place in the slab.
+    """Turn each `narrow` draw into a fresh one, a row at a time, halting somewhere in its slab.
 
     Every place on the way is a draw from the same law, so a narrow slab gets many tries for the
-    price of two. Each start's score is `below` its slab. `shares` come in uniform, and go out as
-    the share of places in the slab.
+    price of two. `shares` come in uniform, and go out as the share of places in the slab.
     """
-    for draw in range(len(starts)):
-        start, end, column = starts[draw], ends[draw], columns[draw]
-        depth, width, count = -below[draw], widths[draw], 0
+    for k in range(len(narrow)):
+        start, slab = signs[narrow[k]], chosen[narrow[k]]
+        column, half = columns[slabs.column[slab]], (slabs.far[slab] - slabs.near[slab]) / 2
+        _tilt_row(means[slab], uniform[k], end)
+        offset, count = _dot(start, column) - slabs.near[slab] - half, np.uint64(0)
         for i in range(len(start)):
             hits[count] = i
-            count += (depth >= 0) & (depth <= width)
-            depth += (end[i] - start[i]) * column[i]
-        for i in range(hits[int(shares[draw] * count)] if count else 0):
+            count += np.uint64(abs(offset) <= half)
+            offset += (end[i] - start[i]) * column[i]
+        for i in range(hits[int(shares[k] * count)] if count else 0):
             start[i] = end[i]
-        shares[draw] = count / len(start)
+        shares[k] = count / len(start)
+
+
+@summing
+def _dot(first: np.ndarray, second: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
