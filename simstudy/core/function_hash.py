@@ -36,11 +36,11 @@ class FunctionHasher(pickle.Pickler):
     def persistent_id(self, item: Any) -> Any:
         if type(item) is str:  # pickle would tell equal strings apart by their addresses
             return sys.intern(item)
-        if item is global_random_state():  # as in SciPy's distributions; it differs each session
+        if item is global_random_state():  # as in SciPy's distributions; it differs in each process
             return "np.random"
         if isinstance(item, np.random.Generator | np.random.RandomState | random.Random):
             self.generators.append(item)
-        if type(item) in (set, frozenset):  # their order differs between sessions
+        if type(item) in (set, frozenset):  # their order differs between processes
             return sorted(item, key=repr)
         if isinstance(item, CodeType):
             names = (item.co_names, item.co_varnames, item.co_freevars)

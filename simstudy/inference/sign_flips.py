@@ -3,7 +3,8 @@
 import numpy as np
 
 from simstudy.inference.slabs import Slabs
-from simstudy.lasso.compiled import inlined, kernel, summing
+from simstudy.lasso.compiled import inlined, kernel
+from simstudy.lasso.likelihood import dot
 
 _GROUPS = 2000  # taller data are flipped in this many random groups, once twice as tall
 _NEWTON_STEPS = 30
@@ -153,7 +154,7 @@ def _walk(
         start, slab = signs[narrow[k]], chosen[narrow[k]]
         column, half = columns[slabs.column[slab]], (slabs.far[slab] - slabs.near[slab]) / 2
         _tilt_row(means[slab], uniform[k], end)
-        offset, count = _dot(start, column) - slabs.near[slab] - half, np.uint64(0)
+        offset, count = dot(start, column) - slabs.near[slab] - half, np.uint64(0)
         for i in range(len(start)):
             hits[count] = i
             count += np.uint64(abs(offset) <= half)
@@ -161,11 +162,3 @@ def _walk(
         for i in range(hits[int(shares[k] * count)] if count else 0):
             start[i] = end[i]
         shares[k] = count / len(start)
-
-
-@summing
-def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
