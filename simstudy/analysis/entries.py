@@ -10,7 +10,7 @@ from simstudy.analysis.data import Data
 from simstudy.analysis.frames import take_labels
 from simstudy.analysis.inference import noise_of, require_linear
 from simstudy.analysis.model_result import InferenceResult, ModelChoice, interval_table
-from simstudy.analysis.responses import blocks, only_block
+from simstudy.analysis.responses import blocks, only_block, untestable
 from simstudy.errors import InputError
 from simstudy.inference import intervals
 from simstudy.progress import Progress
@@ -106,7 +106,7 @@ def _first_entries(
             except InputError as error:
                 if design is data.design:
                     raise
-                skipped |= dict.fromkeys(outcomes.tolist(), f"cannot be tested: {error}"[:-1])
+                skipped |= dict.fromkeys(outcomes.tolist(), untestable(error))
                 continue
             Y, total_ss, sigmas = (
                 block.Y,

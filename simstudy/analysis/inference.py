@@ -112,10 +112,7 @@ def cluster_codes(data: Data, rows: np.ndarray, robust: bool) -> np.ndarray | No
         return None
     if not robust:
         raise InputError("Only the robust errors allow for clusters. Leave one of the two out.")
-    labels, codes = np.unique(data.clusters[rows], return_inverse=True)
-    if len(labels) < 2:
-        raise InputError("All rows are in one cluster, so no robust error can be estimated.")
-    return codes
+    return np.unique(data.clusters[rows], return_inverse=True)[1]
 
 
 def noise_of(data: Data, block: Block, sigma: float | str | None, robust: bool) -> Noise:

@@ -45,16 +45,14 @@ class LinearPaths(Paths):
         if design is not self._design:
             options = self.options
             depth = min(options.steps or design.dimension, design.dimension)
-            self._design, self._latest = (
-                design,
-                LinearPath(
-                    design.X,
-                    design.nuisance_basis,
-                    stepwise=options.path == "stepwise",
-                    ridge=options.ridge,
-                    entries=len(self.largest) * depth,
-                ),
+            self._latest = LinearPath(
+                design.X,
+                design.nuisance_basis,
+                stepwise=options.path == "stepwise",
+                ridge=options.ridge,
+                entries=len(self.largest) * depth,
             )
+            self._design = design
             if design.rare is not None:
                 self._latest.rare = design.rare
             if options.known_sigma is None and options.test != "spacing":

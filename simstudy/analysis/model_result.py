@@ -12,9 +12,10 @@ from simstudy.analysis.data import Data
 from simstudy.analysis.design import Design
 from simstudy.analysis.display import Page, number
 from simstudy.analysis.frames import take_labels
+from simstudy.analysis.responses import skipped_note
 from simstudy.errors import InputError
 from simstudy.inference.intervals import Intervals, Noise
-from simstudy.text import counted, listed, p_value_text
+from simstudy.text import p_value_text
 
 if TYPE_CHECKING:
     from simstudy.style import Figure
@@ -131,8 +132,7 @@ class InferenceResult(Effects):
         """Which columns and rows were used, and how the noise was treated."""
         lines = self._data.describe()
         if self.skipped:
-            reasons = [f"{name} {why}" for name, why in self.skipped.items()]
-            lines.append(f"Skipped {counted(len(reasons), 'outcome')}: {listed(reasons, 3)}.")
+            lines.append(skipped_note(self.skipped))
         if self.df is None:
             lines.append(f"sigma = {np.max(self.sigma):.4g}, as given.")
         else:

@@ -13,12 +13,12 @@ from simstudy.analysis.data import Data
 from simstudy.analysis.display import Page
 from simstudy.analysis.linear_paths import LinearPaths
 from simstudy.analysis.paths import Paths
-from simstudy.analysis.responses import blocks, only_block
+from simstudy.analysis.responses import blocks, only_block, skipped_note, untestable
 from simstudy.analysis.selection import StopSelection, select
 from simstudy.analysis.steps_table import StepsTable
 from simstudy.errors import InputError
 from simstudy.progress import Progress
-from simstudy.text import counted, listed
+from simstudy.text import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -80,8 +80,7 @@ class CovarianceResult:
                 try:
                     self._found.add(block, self._paths.steps(block))
                 except InputError as error:  # too few rows for this sigma, or no fit to start from
-                    reason = f"cannot be tested: {error}"[:-1]
-                    skipped |= dict.fromkeys(block.outcomes.tolist(), reason)
+                    skipped |= dict.fromkeys(block.outcomes.tolist(), untestable(error))
                     continue
                 if block.design is not data.design:
                     self._own_rows.append((block.rows, block.outcomes))
@@ -136,10 +135,10 @@ class CovarianceResult:
     def _global_fields(self, wanted: np.ndarray) -> np.ndarray:
         data, found = self._data, self._found.columns
         statistic, log_p, error = np.zeros((3, len(wanted)))  # where nothing enters
-        first = found["step"] == 1
+        first, skipped = found["step"] == 1, data.outcomes.isin(self.skipped)
         for field, name in ((statistic, "knot"), (log_p, "log_p"), (error, "error")):
             field[found["outcome"][first]] = found[name][first]
-            field[data.outcomes.isin(self.skipped)] = np.nan
+            field[skipped] = np.nan
         if self._linear:
             # An outcome with missing values has an X, and so a null law, of its own.
             own = [(rows, at) for rows, at in self._own_rows if wanted[at].any()]
@@ -252,8 +251,7 @@ class CovarianceResult:
             count = counted(sum(len(outcomes) for _, outcomes in self._own_rows), "outcome")
             lines.append(f"Rows with missing values of their own are left out for {count}.")
         if self.skipped:
-            reasons = [f"{name} {why}" for name, why in self.skipped.items()]
-            lines.append(f"Skipped {counted(len(reasons), 'outcome')}: {listed(reasons, 3)}.")
+            lines.append(skipped_note(self.skipped))
         if self._options.ridge:
             lines.append(f"The path is the elastic net's, with ridge = {self._options.ridge:g}.")
         return lines + self._paths.describe()

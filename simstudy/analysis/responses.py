@@ -1,6 +1,6 @@
 """Walk the outcomes in blocks that share their rows, and say why one cannot be tested."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from simstudy.analysis.family import has_two_values
 from simstudy.errors import InputError
 from simstudy.lasso.outcomes import check_outcome
 from simstudy.lasso.records import NO_RESIDUAL
+from simstudy.text import counted, listed
 
 _BLOCK_NUMBERS = 800_000  # a block of responses stays in the processor's cache
 _HEAD_ROWS = 8
@@ -43,11 +44,21 @@ def blocks(data: Data, skipped: dict[int, str], *, one_by_one: bool = False) -> 
         try:
             design = data.design_for(rows)
         except InputError as error:
-            skipped |= dict.fromkeys(members, f"cannot be tested: {error}".rstrip("."))
+            skipped |= dict.fromkeys(members, untestable(error))
             continue
         for start in range(0, len(members), width):
             outcomes = np.array(members[start : start + width])
             yield _screen(data, design, rows, outcomes, data.Y[:, outcomes][rows], skipped)[0]
+
+
+def untestable(error: InputError) -> str:
+    """The reason to skip an outcome, worded to follow its name."""
+    return f"cannot be tested: {error}".rstrip(".")
+
+
+def skipped_note(skipped: dict[Hashable, str]) -> str:
+    reasons = [f"{name} {why}" for name, why in skipped.items()]
+    return f"Skipped {counted(len(reasons), 'outcome')}: {listed(reasons, 3)}."
 
 
 def only_block(data: Data) -> Block:

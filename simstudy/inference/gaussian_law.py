@@ -8,6 +8,7 @@ from scipy import special
 
 from simstudy.inference.slabs import Slabs
 from simstudy.lasso.compiled import kernel
+from simstudy.lasso.span import column_lengths
 
 _ALMOST_ONE = 1 - 1e-16
 
@@ -22,7 +23,7 @@ class GaussianLaw:
     slack = 0.0
 
     def __init__(self, factor: np.ndarray, spread: float = 1.0, dimension: int | None = None):
-        lengths = np.sqrt(np.einsum("ij,ij->j", factor, factor))
+        lengths = column_lengths(factor)
         self.sd, self.rows, self._dimension = spread * lengths, len(factor), dimension
         self._columns = np.divide(factor.T, lengths[:, None], dtype=np.float32, order="C")
 

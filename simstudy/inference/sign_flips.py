@@ -5,6 +5,7 @@ import numpy as np
 from simstudy.inference.slabs import Slabs
 from simstudy.lasso.compiled import inlined, kernel
 from simstudy.lasso.likelihood import dot
+from simstudy.lasso.span import column_lengths
 
 _GROUPS = 2000  # taller data are flipped in this many random groups, once twice as tall
 _NEWTON_STEPS = 30
@@ -51,7 +52,7 @@ class SignFlips:
     slack = 2e-5  # discrete data put draws exactly on an edge, where rounding must not decide
 
     def __init__(self, contributions: np.ndarray) -> None:
-        sd = np.sqrt(np.einsum("ij,ij->j", contributions, contributions))
+        sd = column_lengths(contributions)
         self.sd, self.rows = np.where(sd > 0, sd, sd.max() or 1), len(contributions)
         self._columns = np.empty(contributions.shape[::-1], np.float32)
         np.divide(contributions.T, self.sd[:, None], out=self._columns)
